@@ -1,0 +1,42 @@
+#include "base/map.h"
+
+struct map_slot {
+    struct slice key; /* data is NULL in a free slot */
+    size_t value;
+};
+
+static struct map_slot *slot_for(const struct map *map, struct slice key) {
+    uint64_t hash = slice_hash(key);
+    size_t at = (hash ^ hash >> 32) & (map->capacity - 1);
+    while (map->slots[at].key.data != NULL && !slice_equal(map->slots[at].key, key))
+        at = (at + 1) & (map->capacity - 1);
+    return &map->slots[at];
+}
+
+bool map_find(const struct map *map, struct slice key, size_t *value) {
+    const struct map_slot *slot = map->count > 0 ? slot_for(map, key) : NULL;
+    if (slot == NULL || slot->key.data == NULL)
+        return false;
+    *value = slot->value;
+    return true;
+}
+
+static void grow(struct map *map, struct arena *arena) {
+    struct map old = *map;
+    map->capacity = MAX(old.capacity * 2, 16);
+    map->slots = ARENA_ARRAY(arena, struct map_slot, map->capacity);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].key.data != NULL)
+            *slot_for(map, old.slots[i].key) = old.slots[i];
+}
+
+size_t map_insert(struct map *map, struct arena *arena, struct slice key, size_t value) {
+    if (map->count * 2 >= map->capacity)
+        grow(map, arena);
+    struct map_slot *slot = slot_for(map, key);
+    if (slot->key.data == NULL) {
+        *slot = (struct map_slot){arena_copy(arena, key), value};
+        map->count++;
+    }
+    return slot->value;
+}

@@ -1,0 +1,37 @@
+/* A stretch of whole rows, which one worker takes through every step of the pipeline. */
+#pragma once
+
+#include "base/buffer.h"
+#include "batch/batch.h"
+
+/* A bad row, or a fault that belongs to no one row. */
+struct problem {
+    uint64_t line;
+    size_t rows_before;  /* good rows of the chunk */
+    const char *message; /* without the file and line */
+    struct slice raw;    /* data is NULL where setting the row aside would cure nothing */
+};
+
+struct chunk {
+    struct buffer input;
+    uint64_t offset;  /* of `input` in the source */
+    const char *name; /* of the source */
+    bool last;        /* the empty chunk that ends a job that has not failed */
+    /* The good rows. Before the writer's tally the engine lowers this if the job is to stop inside the
+     * chunk: rows from there on must not be written. */
+    size_t row_count;
+    uint64_t rows_read, lines_skipped;
+    uint64_t changes[CHANGE_KINDS];
+    struct buffer problems; /* of struct problem, in order of line */
+    struct arena *arena;    /* reset for each chunk */
+};
+
+struct chunk *chunk_new(struct arena *arena);
+void chunk_clear(struct chunk *chunk);
+
+/* Counts a converted batch, and keeps its bad rows. */
+void chunk_add_batch(struct chunk *chunk, const struct batch *batch);
+
+/* For a reader's tally: a fault that fails the job even under --rejects, such as a wrong total. */
+void chunk_add_fault(struct chunk *chunk, uint64_t line, size_t rows_before, const char *format, ...)
+    PRINTF_LIKE(4);

@@ -1,0 +1,30 @@
+/* Layouts with headers, trailers, groups, totals or expressions, written and verified. */
+#pragma once
+
+#include "output/output.h"
+#include "record/reader.h"
+
+struct feed_setup {
+    const struct layout *layout;
+    const struct setting *parameters; /* from feed_parameters */
+    struct moment now;
+    struct arena *arena;
+};
+
+/* Checks the values given with --set and in the --set-file, which may be NULL, and adds the defaults. */
+bool feed_parameters(const struct layout *layout, const struct setting *given, const char *file,
+                     const struct setting **parameters, struct arena *arena, struct error *error);
+
+struct writer *feed_writer_new(const struct feed_setup *setup, struct encoder *encoder, struct output *output,
+                               struct error *error);
+
+/* For unsorted="gather". The job's inputs go through the writer, which sets their rows aside; the reader
+ * then gives them back in groups. Rows are judged, and counted, in the first pass. */
+struct gathering;
+bool feed_gathers(const struct layout *layout);
+struct gathering *gathering_new(const struct feed_setup *setup, struct encoder *encoder, struct error *error);
+struct writer *gathering_writer(struct gathering *gathering);
+struct reader *gathering_reader(struct gathering *gathering, struct chunk_limits limits, struct error *error);
+
+/* Recognises, orders and verifies the records of a fixed-width feed. */
+struct reader *feed_reader_open(const struct reader_setup *setup, struct error *error);

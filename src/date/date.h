@@ -1,0 +1,63 @@
+/* Days and times in the Gregorian calendar, years 1 to 9999, without locales or time zone rules. Parsers
+ * return NULL, or why the text is refused, as words that follow the quoted value. */
+#pragma once
+
+#include "base/arena.h"
+
+enum moment_part { MOMENT_DATE = 1, MOMENT_TIME = 2, MOMENT_ZONE = 4 };
+enum date_order { ORDER_UNSTATED, ORDER_DMY, ORDER_MDY };
+enum { MAX_ISO_LENGTH = 40, DEFAULT_FIRST_YEAR = 1969 };
+
+struct moment {
+    int16_t year;
+    uint8_t month, day, hour, minute, second;
+    uint8_t parts; /* of enum moment_part */
+    uint32_t nanosecond;
+    int16_t zone_minutes;
+};
+
+/* Compiled strftime codes. */
+struct date_format {
+    const char *codes;
+    struct date_step *steps;
+    size_t step_count;
+    size_t length;  /* of the longest text, in UTF-8 bytes */
+    unsigned parts; /* of enum moment_part */
+    int first_year; /* of the century that %y covers */
+    /* What the format can hold, so that nothing is dropped unnoticed. */
+    bool has_year, has_century, has_month, has_day, has_minute, has_second;
+    unsigned fraction_digits;
+};
+
+/* Where the digits lie in a spelling of a day in which only digits vary, such as 31.01.2027 or %y%m%d. */
+struct date_shape {
+    uint8_t pattern[16]; /* the text, with '0' for each digit */
+    uint8_t length, year_at, month_at, day_at;
+    uint8_t year_digits; /* 4 or 2 */
+};
+
+/* NULL, or what is wrong with the codes. */
+const char *date_format_compile(const char *codes, int first_year, struct arena *arena,
+                                struct date_format *format);
+
+const char *date_parse(const struct date_format *format, struct slice text, struct moment *moment);
+
+/* ISO 8601 and the other spellings that can mean only one day, given the order. */
+const char *date_parse_any(struct slice text, enum date_order order, struct moment *moment);
+
+/* Both return the length. ISO text shows the moment's own parts. */
+size_t date_print(const struct date_format *format, const struct moment *moment, uint8_t *out);
+size_t date_print_iso(const struct moment *moment, uint8_t *out);
+
+/* False where there is no such shape. Every text of the second's shape is read as its sample is. */
+bool date_shape_of_format(const struct date_format *format, struct date_shape *shape);
+bool date_shape_of_sample(struct slice sample, enum date_order order, struct date_shape *shape);
+
+int days_in_month(int year, int month);
+
+/* Days since 1970-01-01. Setting one fails outside the calendar. */
+int64_t date_day_number(const struct moment *moment);
+bool date_set_day_number(struct moment *moment, int64_t day_number);
+
+int date_compare(const struct moment *a, const struct moment *b);
+struct moment date_local_now(void);

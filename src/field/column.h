@@ -1,0 +1,28 @@
+/* A field across the rows of a batch: the form's shortcut where it applies, the general way for the rest.
+ * Cells from 0 to `batch->count` must be readable, whichever rows are asked for. A refused value marks its
+ * row bad. */
+#pragma once
+
+#include "field/form.h"
+
+/* Records that are not in ASCII are made in three passes: this one for every field, which writes ASCII; then
+ * translate_bytes over the whole records, with `page->from_ascii`; then column_encode for the rows that this
+ * did not return. It may write to the field in any row. */
+rowset column_encode_ascii(const struct field *field, const struct charset *page, const struct cell *cells,
+                           struct batch *batch, struct strip out);
+
+/* Writes stored bytes, in `rows` only. */
+void column_encode(const struct field *field, const struct cell *cells, rowset rows, struct batch *batch,
+                   struct strip out);
+
+/* Gives plain cells for `rows`; those of other rows are readable but meaningless. `ascii` is the same records
+ * through `page->to_ascii`, or `stored` again where the page is ASCII-compatible. Cells may point into
+ * either. */
+void column_decode(const struct field *field, const struct charset *page, struct strip stored,
+                   struct strip ascii, rowset rows, struct batch *batch, struct cell *cells);
+
+/* Accepts each cell, then gives field_print's or field_plain's text. The result may be `cells` itself. */
+const struct cell *column_print(const struct field *field, const struct cell *cells, rowset rows,
+                                struct batch *batch);
+const struct cell *column_plain(const struct field *field, const struct cell *cells, rowset rows,
+                                struct batch *batch);

@@ -1,0 +1,163 @@
+/* One field of a record, and the way of one value through it:
+ *
+ *     cell --accept--> value --encode--> stored bytes --decode--> value --plain--> cell
+ *                            --print---> text for a delimited file
+ *
+ * Functions that refuse a value leave the rule in `work->rule`. */
+#pragma once
+
+#include "base/map.h"
+#include "batch/batch.h"
+
+enum field_role { ROLE_DATA, ROLE_CONSTANT, ROLE_FILLER };
+enum justify { JUSTIFY_LEFT, JUSTIFY_RIGHT, JUSTIFY_CENTER };
+enum null_rule {
+    NULL_ERROR,
+    NULL_SPACES,
+    NULL_ZEROS,
+    NULL_LOW_VALUES,
+    NULL_HIGH_VALUES,
+    NULL_LITERAL,   /* null-text */
+    NULL_OF_FORMAT, /* delimited files and SequenceFiles have their own */
+};
+enum null_indicator { INDICATOR_NONE, INDICATOR_BEFORE, INDICATOR_AFTER };
+enum overflow_rule { OVERFLOW_ERROR, OVERFLOW_TRUNCATE };
+enum unmappable_rule { UNMAPPABLE_ERROR, UNMAPPABLE_TRANSLITERATE };
+enum control_rule { CONTROL_ERROR, CONTROL_SPACE, CONTROL_KEEP };
+enum letter_case { CASE_KEEP, CASE_UPPER, CASE_LOWER };
+enum trim_rule { TRIM_UNQUOTED, TRIM_NONE, TRIM_BOTH };
+enum normal_form { NORMALIZE_NFC, NORMALIZE_NONE };
+enum point_style { POINT_EXPLICIT, POINT_IMPLIED };
+enum sign_style {
+    SIGN_MINUS,
+    SIGN_NONE,
+    SIGN_LEADING,
+    SIGN_TRAILING,
+    SIGN_OVERPUNCH,
+    SIGN_LEADING_OVERPUNCH
+};
+enum overpunch_dialect { OVERPUNCH_IBM, OVERPUNCH_GNUCOBOL };
+enum storage { STORAGE_TEXT, STORAGE_PACKED, STORAGE_BINARY };
+enum byte_order { ORDER_BIG, ORDER_LITTLE };
+enum float_format { FLOAT_IEEE, FLOAT_IBM };
+
+struct value {
+    bool null;
+    union {
+        struct slice text;    /* text and digits; for TYPE_BYTES the bytes themselves */
+        struct number number; /* with no more decimals than the field's scale */
+        struct moment moment;
+        double real;
+    };
+};
+
+struct text_rules {
+    enum overflow_rule overflow;
+    enum unmappable_rule unmappable;
+    enum control_rule control;
+    enum letter_case letter_case;
+    enum trim_rule trim;
+    enum normal_form normalize;
+    int64_t max_length; /* in characters; negative for none */
+    const char *join;   /* goes between a JSON array's values; NULL refuses several */
+};
+
+struct number_rules {
+    int64_t scale;  /* negative where the last digits are implied zeros */
+    int64_t digits; /* the most that the coefficient may have; 0 for whatever fits */
+    int64_t bits;   /* of a float or a SequenceFile integer; otherwise 0 */
+    enum rounding round;
+    enum point_style point;
+    enum sign_style sign;
+    enum overpunch_dialect overpunch;
+    enum storage storage;
+    enum byte_order byte_order;
+    enum float_format float_format;
+    bool blank_when_zero;
+    const char *thousands_separator; /* "" for none */
+    const char *decimal_separator;
+    const char *printf_codes, *picture;
+    const struct edit_mask *mask; /* of an edited picture */
+};
+
+struct date_rules {
+    const char *codes, *input_codes;
+    int64_t first_year;
+    bool drop_time, drop_zone;
+    struct date_format format, input_format;
+    bool has_shape, has_input_shape;
+    struct date_shape shape, input_shape;
+};
+
+/* What a layout may ask of a value. */
+struct checks {
+    bool any;
+    const char *values, *characters, *min, *max; /* as the layout has them, or NULL */
+    struct map value_set;                        /* of plain text */
+    struct character_set *character_set;
+    struct value lowest, highest;
+};
+
+struct field {
+    const char *name;  /* "constant" or "filler" for one of those without a name */
+    const char *place; /* "payroll.xml:9" */
+    enum field_role role;
+    enum value_type type;
+    bool sensitive;
+
+    /* Where its value comes from. */
+    const char *from;       /* the input column's name */
+    const char *path;       /* in JSON; NULL if it is just the name */
+    const char *heading;    /* in a delimited file's header */
+    const char *expression; /* value= */
+    const char *fallback;   /* an expression, for when the extract lacks the column */
+    bool optional;
+    bool verbatim;    /* its cells were read from records, and are final */
+    ptrdiff_t column; /* among the layout's columns; -1 for none */
+
+    enum null_rule null;
+    const char *null_text, *default_text;
+    struct value default_value; /* null if there is none; a constant's text */
+
+    struct text_rules text;
+    struct number_rules number;
+    struct date_rules date;
+    struct checks checks;
+
+    /* How it is stored. In delimited files and SequenceFiles `form` is NULL, and the sizes are 0. */
+    const struct charset *charset;
+    const struct form *form;
+    int64_t width, start;
+    size_t size;   /* the width, and any null indicator */
+    size_t offset; /* in the record, with every repeat at full size */
+    bool counts_characters;
+    enum justify justify;
+    const char *pad;
+    struct slice stored_pad;
+    struct slice stored_null; /* `width` long; empty if there is none. A constant's or filler's bytes */
+    enum null_indicator indicator;
+    const char *indicator_hex;
+    uint8_t indicator_bytes[2];      /* for a null, then for a value */
+    const struct presence *presence; /* NULL if every record has the field */
+};
+
+/* Reads a cell as the extract spells it, then rounds, trims and checks it. A null gives the default, a null
+ * value, or a refusal, as the field says. */
+bool field_accept(const struct field *field, struct cell cell, struct work *work, struct value *value);
+
+/* Writes `size` bytes and returns that, or 0 to refuse. A field that counts characters may write up to
+ * MAX_CHARACTER_BYTES for each. */
+enum { MAX_CHARACTER_BYTES = 4 };
+size_t field_encode(const struct field *field, const struct value *value, struct work *work, uint8_t *out);
+
+/* `stored` is the whole field. Verifies a constant, and gives its text. */
+bool field_decode(const struct field *field, struct slice stored, struct work *work, struct value *value);
+
+/* As `read` shows it: numbers plain and at their scale, dates in ISO 8601, bytes in hex. */
+struct cell field_plain(const struct field *field, const struct value *value, struct work *work);
+
+/* As the field's own point, sign, separators, format and null rule have it, without padding. */
+struct cell field_print(const struct field *field, const struct value *value, struct work *work);
+
+/* Marks the row bad with the field, the value, `work.rule` and the layout's line. */
+void field_reject(const struct field *field, struct cell cell, struct batch *batch, size_t row);

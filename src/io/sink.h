@@ -1,0 +1,47 @@
+/* Bytes going out. A sink lives in an arena; freeing the arena before `publish` discards what was written. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdatomic.h>
+
+struct sink {
+    bool (*write)(struct sink *sink, struct slice bytes, struct error *error);
+    /* Overwrites bytes already written. NULL where that cannot be done. */
+    bool (*patch)(struct sink *sink, uint64_t offset, struct slice bytes, struct error *error);
+    /* Ends the writing, makes it durable and gives up buffers. Nothing has the final name yet. */
+    bool (*seal)(struct sink *sink, struct error *error);
+    /* Gives the sealed bytes their name. */
+    bool (*publish)(struct sink *sink, struct error *error);
+    /* Undoes `publish` as far as it can, bringing back what had the name. Possible until the arena is freed.
+     * NULL for a stream. */
+    void (*withdraw)(struct sink *sink);
+    const char *name;
+    bool is_stream; /* written bytes cannot be taken back */
+};
+
+struct sink_options {
+    const atomic_bool *cancelled;
+    bool no_clobber;
+    bool no_folders; /* missing folders are an error */
+    bool owner_only;
+    bool append;
+    bool in_place; /* write straight to the final name */
+};
+
+/* The descriptor stays the caller's. */
+struct sink *sink_of_fd(int fd, const char *name, const atomic_bool *cancelled, struct arena *arena);
+
+/* A file, or a pipe or device if that is what the path names. */
+struct sink *sink_of_file(const char *path, const struct sink_options *options, struct arena *arena,
+                          struct error *error);
+
+/* Whether two paths lead to one regular file, or would once it is made. */
+bool same_file(const char *a, const char *b);
+
+/* A nameless file in TMPDIR that only its owner can read, closed with the arena; -1 on failure. */
+int spool_open(struct arena *arena, struct error *error);
+
+/* Whole transfers at an offset, for spools and files; reading past the end fails. */
+bool write_at(int fd, uint64_t offset, struct slice bytes, const char *name, struct error *error);
+bool read_at(int fd, uint64_t offset, uint8_t *bytes, size_t length, const char *name, struct error *error);

@@ -1,0 +1,35 @@
+/* Bytes coming in. A source lives in an arena and is closed with it. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdatomic.h>
+
+struct source {
+    /* Waits for at least one byte, then gives what there is; `*got` is 0 only at the end. */
+    bool (*read)(struct source *source, uint8_t *bytes, size_t capacity, size_t *got, struct error *error);
+    const char *name;
+    struct source *origin;   /* what a filter reads from; NULL for the file or object itself */
+    uint64_t size, position; /* of the file or object itself, for progress; the size is 0 if unknown */
+};
+
+/* Waiting fails soon after `*cancelled` is set. The descriptor stays the caller's. */
+struct source *source_of_fd(int fd, const char *name, const atomic_bool *cancelled, struct arena *arena);
+struct source *source_of_file(const char *path, const atomic_bool *cancelled, struct arena *arena,
+                              struct error *error);
+struct source *source_of_bytes(struct slice bytes, const char *name, struct arena *arena);
+
+/* Unpacks gzip, zstd or a zip of one member, known by their first bytes; anything else passes through. */
+struct source *source_unpacked(struct source *origin, struct arena *arena, struct error *error);
+
+/* UTF-8 from the named encoding. */
+struct source *source_transcoded(struct source *origin, const char *encoding, struct arena *arena,
+                                 struct error *error);
+
+/* Looks at up to `count` first bytes, fewer only at the end. The source returned gives them again. */
+struct source *source_peek(struct source *origin, size_t count, struct slice *first, struct arena *arena,
+                           struct error *error);
+
+/* Fails with `too_long` as the status if there are more than `limit` bytes. */
+bool source_read_all(struct source *source, size_t limit, fixrec_status too_long, struct buffer *out,
+                     struct error *error);

@@ -1,0 +1,50 @@
+/* A checked, immutable layout. */
+#pragma once
+
+#include "field/field.h"
+#include "layout/input.h"
+#include "layout/record.h"
+
+enum format_kind { FORMAT_FIXED, FORMAT_DELIMITED, FORMAT_SEQUENCE };
+
+struct layout {
+    const char *name;
+    const char *file; /* as messages show it */
+    const char *extends;
+    int64_t version;
+    const char **files; /* the path of every file that it was loaded from */
+    size_t file_count;
+
+    enum format_kind format;
+    const struct charset *charset;
+    bool counts_characters; /* widths are characters, and the charset has several bytes for some */
+    int64_t max_length;     /* of text fields that set none, in characters; negative for none */
+    const struct fixed_format *fixed;
+    const struct delimited_format *delimited;
+    const struct sequence_format *sequence;
+
+    struct input_settings input;
+    struct column *columns; /* that it takes from an extract */
+    size_t column_count;
+    struct record *
+        *records; /* headers and trailers too, in the layout's order; none passes columns through */
+    size_t record_count;
+    const struct feed *feed; /* NULL for one record to a row with nothing computed */
+};
+
+/* From the command line. */
+struct layout_overrides {
+    const char *encoding, *record_delimiter;
+    bool show_fillers; /* fillers are fields of raw bytes */
+};
+
+/* `name` is a path or a shipped layout's name. */
+struct layout *layout_load(const char *name, const struct layout_overrides *overrides, struct arena *arena,
+                           struct error *error);
+struct layout *layout_parse(struct slice xml, const char *file, const struct layout_overrides *overrides,
+                            struct arena *arena, struct error *error);
+
+/* A copy of a layout that has no record, with a field for each column. Verbatim fields keep the columns'
+ * types and paths; others are text. */
+struct layout *layout_with_columns(const struct layout *layout, const struct column *columns, size_t count,
+                                   bool verbatim, struct arena *arena);

@@ -1,0 +1,55 @@
+/* What the files that build a layout from its tree share. */
+#pragma once
+
+#include "layout/layout.h"
+#include "layout/node.h"
+
+struct loader {
+    struct layout *layout;
+    const struct layout_overrides *overrides;
+    const struct node *defaults; /* or NULL */
+    struct map column_index;     /* by name_key */
+    struct map charset_index;
+    const struct charset **charsets;
+    struct work *work; /* for trying the layout's own values */
+    struct arena *arena;
+    struct error *error;
+};
+
+/* Reads a layout file's tree. A relative path is taken from the folder of `from`, unless that is NULL. */
+struct node *loader_read(struct loader *loader, const char *name, const struct node *from);
+
+/* The place of an input column among the layout's, adding it if it is new. It is optional only if every use
+ * says so, and sensitive if any does. */
+size_t loader_column(struct loader *loader, struct column column);
+
+const struct charset *loader_charset(struct loader *loader, const struct node *node, const char *name);
+
+/* Loads one of FIELD_ELEMENTS: all but its offset, path, presence and column. `from` is NULL if it takes no
+ * column. */
+bool field_load(struct loader *loader, const struct node *node, struct field *field);
+
+/* What a <text> with no attributes is in this layout. */
+struct field field_defaults(const struct layout *layout, enum value_type type);
+
+/* Loads a <record>, <header> or <trailer>, gives its fields their columns, and adds it to the layout. It
+ * passes over children that only feeds know. */
+struct record *record_load(struct loader *loader, const struct node *node);
+
+/* Each sets its own member of the layout and `charset`, applying the overrides. They come before the records;
+ * the checks come after. */
+bool fixed_load(struct loader *loader, const struct node *node);
+bool delimited_load(struct loader *loader, const struct node *node);
+bool sequence_load(struct loader *loader, const struct node *node);
+bool fixed_check(struct loader *loader, const struct node *node);
+bool delimited_check(struct loader *loader, const struct node *node);
+bool sequence_check(struct loader *loader, const struct node *node);
+
+/* Merges a tree into the layout that it extends, if any. */
+struct node *extend_tree(struct loader *loader, struct node *root);
+
+/* Whether the tree has more than one plain record; if so, feed_load loads all its records. */
+bool feed_is_needed(const struct node *root);
+bool feed_load(struct loader *loader, const struct node *root);
+
+#define FEED_ELEMENTS "param table header group trailer assert fill"

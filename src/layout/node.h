@@ -1,0 +1,41 @@
+/* A layout file as a tree whose elements, attributes and their values are all in the vocabulary. */
+#pragma once
+
+#include "layout/vocabulary.h"
+
+struct setting {
+    const char *name, *value;
+    struct setting *next;
+};
+
+struct node {
+    const struct element *element;
+    const char *file;
+    unsigned line;
+    struct setting *settings;
+    const char *text; /* as written; "" if there is none */
+    struct node *children, *next;
+};
+
+#define FOR_EACH_CHILD(child, node)                                                                          \
+    for (struct node *child = (node)->children; child; (child) = (child)->next)
+
+struct node *node_parse(struct slice xml, const char *file, struct arena *arena, struct error *error);
+
+static inline bool node_is(const struct node *node, const char *name) {
+    return strcmp(node->element->name, name) == 0;
+}
+
+/* NULL if it is not there. */
+const char *node_get(const struct node *node, const char *attribute);
+struct node *node_child(const struct node *node, const char *name);
+
+/* Replaces or adds an attribute, whose value must be valid. */
+void node_set(struct node *node, const char *attribute, const char *value, struct arena *arena);
+
+/* Stores the attributes that are there in the struct that the element's table describes. */
+void node_store(const struct node *node, void *target);
+
+/* A bad layout: "file:line: " and the cause and cure. */
+void node_set_error(const struct node *node, struct error *error, const char *format, ...) PRINTF_LIKE(3);
+#define node_fail(...) (node_set_error(__VA_ARGS__), always_false())

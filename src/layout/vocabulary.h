@@ -1,0 +1,54 @@
+/* The elements and attributes of the layout language. The loader accepts only what these tables list, and
+ * layouts/fixrec.xsd is printed from them. Command-line options use the same kind of table. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum attribute_kind {
+    ATTRIBUTE_TEXT,   /* const char * */
+    ATTRIBUTE_FLAG,   /* bool */
+    ATTRIBUTE_NUMBER, /* int64_t, from `min` to `max` */
+    ATTRIBUTE_CHOICE, /* an enum: `min` plus the place of the word in `words` */
+};
+
+struct attribute {
+    const char *name; /* NULL ends a table */
+    enum attribute_kind kind;
+    size_t offset; /* in the struct that the table fills */
+    const char *help;
+    const char *words; /* space-separated; for text and numbers, what an option's value is called in help */
+    int64_t min, max;
+    unsigned only; /* the tags of the elements or commands that take it; 0 for all that use the table */
+};
+
+struct element {
+    const char *name; /* NULL ends a table */
+    const char *help;
+    const struct attribute *attributes;
+    const char *children; /* space-separated names */
+    unsigned tag;
+    bool has_text;
+};
+
+#define FIELD_ELEMENTS "text digits integer decimal float date bytes constant filler"
+
+/* Each table stands beside the code that loads its elements. */
+extern const struct element layout_elements[], field_elements[], record_elements[], input_elements[],
+    fixed_elements[], delimited_elements[], sequence_elements[], feed_elements[];
+
+const struct element *element_named(struct slice name);
+
+static inline bool attribute_applies(const struct attribute *attribute, unsigned tag) {
+    return attribute->only == 0 || (attribute->only & tag) != 0;
+}
+
+const struct attribute *attribute_named(const struct attribute *table, unsigned tag, const char *name);
+
+/* Stores the value, which must outlive `target`. NULL, or what was expected: "one of left, right, center". */
+const char *attribute_store(const struct attribute *attribute, const char *value, void *target,
+                            struct arena *scratch);
+
+/* Takes the next word off a space-separated list; false at its end. */
+bool next_word(struct slice *list, struct slice *word);
+
+void vocabulary_print_schema(struct buffer *out);

@@ -1,0 +1,52 @@
+/* Where a job's records go: one stream, file or object, or a series of them, published together. */
+#pragma once
+
+#include "gcs/gcs.h"
+#include "layout/node.h"
+#include "record/encoder.h"
+#include "record/writer.h"
+
+enum compression { COMPRESS_BY_NAME, COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_ZSTD, COMPRESS_ZIP };
+
+/* Zeroed, it is the descriptor of the setup, as one plain stream. */
+struct output_options {
+    const char *path, *template;
+    int64_t split_every, flush_every;
+    enum compression compress;
+    bool append, no_clobber, skip_empty, no_folders;
+};
+
+/* The options above, by their command-line names. "output" is not among them. */
+extern const struct attribute output_attributes[];
+
+struct output_setup {
+    const struct output_options *options;
+    int fd; /* used where there is no path or template, or the path is "-" */
+    const struct layout *layout;
+    struct encoder *encoder;
+    const struct setting *parameters; /* for templates: every parameter's value */
+    struct moment now;
+    const char *const *protected_paths; /* the inputs, the layout, the rejects and the report */
+    size_t protected_count;
+    struct gcs *gcs;
+    const atomic_bool *cancelled;
+    struct arena *arena; /* freeing it discards whatever was not published */
+};
+
+struct output;
+
+/* Refuses options that contradict each other or the layout. */
+struct output *output_open(const struct output_setup *setup, struct error *error);
+
+/* The writer of a layout that has one record for each row and computes nothing. */
+struct writer *table_writer_new(struct output *output, struct arena *arena);
+
+/* After the last chunk. Sealing does all that can fail slowly; publishing then names every file, or none. */
+bool output_seal(struct output *output, struct error *error);
+bool output_publish(struct output *output, struct error *error);
+
+/* For the end of a message: the path or template, or NULL if the output is a stream. */
+const char *output_name(const struct output *output);
+
+/* Adds "files" to the report's object, after a comma. Valid once sealed. */
+void output_report(const struct output *output, struct buffer *json);

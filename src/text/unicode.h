@@ -1,0 +1,30 @@
+/* UTF-8 text. Results may be the input itself. */
+#pragma once
+
+#include "base/arena.h"
+
+/* The length of the longest start that is ASCII, and that is valid UTF-8. These need no padding. */
+size_t ascii_length(struct slice bytes);
+size_t utf8_valid_length(struct slice bytes);
+
+/* The rest take valid UTF-8. */
+
+/* Takes the first character off a text that is not empty. */
+int32_t utf8_take(struct slice *text);
+
+/* Writes up to 4 bytes and returns how many. */
+size_t utf8_put(int32_t character, uint8_t *out);
+
+size_t utf8_count(struct slice text);
+
+/* At most the first `count` characters. */
+struct slice utf8_head(struct slice text, size_t count);
+
+bool is_control(int32_t character);
+struct slice utf8_compose(struct slice text, struct arena *scratch);
+struct slice utf8_upper(struct slice text, struct arena *scratch);
+struct slice utf8_lower(struct slice text, struct arena *scratch);
+
+/* What two column names share when they are the same name: letter case, outer spaces and the choice of
+ * space, - or _ are gone. Takes any bytes. */
+struct slice name_key(struct slice name, struct arena *scratch);

@@ -1,0 +1,79 @@
+"""Fixtures for the tests that run the real binary."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass
+class Result:
+    status: int
+    out: bytes
+    err: str
+
+    def ok(self):
+        """The output of a run that must have succeeded."""
+        assert self.status == 0, self.err
+        return self.out
+
+    def fails(self, status, *words):
+        assert self.status == status, self.err
+        for word in words:
+            assert word in self.err
+
+
+class Fixrec:
+    """Runs fixrec in a folder of the test's own."""
+
+    root = ROOT
+    binary = os.environ.get("FIXREC", str(ROOT / "build" / "fixrec"))
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __call__(self, *arguments, stdin=b"", env=None, timeout=120, **options):
+        done = subprocess.run(
+            [self.binary, *map(str, arguments)], input=as_bytes(stdin), capture_output=True,
+            cwd=self.folder, env={**os.environ, **(env or {})}, timeout=timeout, **options)
+        return Result(done.returncode, done.stdout, done.stderr.decode(errors="replace"))
+
+    def file(self, name, content):
+        path = self.folder / name
+        path.write_bytes(as_bytes(content))
+        return path
+
+    def layout(self, fields, head="", name="layout.xml"):
+        """Saves a layout of one record, and gives its name."""
+        self.file(name, f"<layout>{head}\n<record>\n{fields}\n</record></layout>")
+        return name
+
+    def write(self, fields, extract, *options, head=""):
+        self.file("in.csv", extract)
+        return self("write", self.layout(fields, head), "in.csv", *options)
+
+    def read(self, fields, records, *options, head=""):
+        self.file("in.dat", records)
+        return self("read", self.layout(fields, head), "in.dat", *options)
+
+
+def as_bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+@pytest.fixture
+def fixrec(tmp_path):
+    return Fixrec(tmp_path)
+
+
+@pytest.fixture
+def public():
+    """Other projects' test files, which are kept beside the checkout."""
+    folder = ROOT.parent / "shared" / "public"
+    if not folder.is_dir():
+        pytest.skip("the public test files are not here")
+    return folder

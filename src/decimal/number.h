@@ -35,6 +35,12 @@ struct number_spelling {
 
 extern const struct number_spelling exact_spelling;
 
+/* The byte that stands before the decimals. */
+uint8_t spelling_mark(const struct number_spelling *spelling);
+
+/* From spans of digits, which may have leading zeros. */
+struct number number_of(struct slice whole, struct slice fraction, bool negative);
+
 /* NULL, or why the text is refused, as words that follow the quoted value: "is not a number". */
 const char *number_parse(struct slice text, const struct number_spelling *spelling, struct arena *scratch,
                          struct number *number);
@@ -56,7 +62,7 @@ bool number_is_zero(const struct number *number);
  * length leaves out leading zeros, so it is 0 for zero. */
 size_t coefficient_length(const struct number *number, int scale);
 
-/* Writes exactly `count` digits, which must be at least coefficient_length. */
+/* Writes the coefficient's last `count` digits, with zeros before it if it is shorter. */
 void coefficient_write(const struct number *number, int scale, uint8_t *digits, size_t count);
 
 /* The result may point into `digits`. */

@@ -2,13 +2,62 @@
 #pragma once
 
 #include "field/field.h"
+#include "layout/vocabulary.h"
+
+/* What <record>, <header> and <trailer> may hold for record_load. They also take name= and length=. */
+#define RECORD_CHILDREN FIELD_ELEMENTS " struct repeat choice"
+
+/* Fields that a record has or lacks together: an occurrence of a repeat that depends on a count, or a case
+ * of a choice. The whole record is the outermost. */
+struct presence {
+    const char *name;
+    size_t first_field, end_field;
+    size_t offset, size;
+    const struct variation *owner; /* NULL for the whole record */
+    struct variation *variations;  /* the first of those directly inside it */
+};
+
+enum variation_kind { VARIATION_REPEAT, VARIATION_CHOICE, VARIATION_VIEWS };
+
+/* What becomes of the bytes of occurrences past the count, or past the end of a short case. */
+enum unused_rule { UNUSED_IN_PLACE, UNUSED_OMITTED, UNUSED_AT_END };
+
+/* A stretch of a record whose contents differ from row to row. */
+struct variation {
+    enum variation_kind kind;
+    enum unused_rule unused;
+    const char *place;
+    const struct presence *within;
+    struct variation *next;
+    size_t first_field, end_field;
+    size_t offset, size;
+    struct presence *parts; /* its occurrences, cases or views */
+    size_t part_count;
+    size_t control; /* the field that holds the count or names the case; views have none */
+    size_t min;     /* of a repeat */
+    struct map case_of_value;
+    size_t default_case; /* `part_count` if there is none */
+};
 
 struct record {
     const char *name;
     const char *place;
     const struct node *node;
-    size_t index; /* among the layout's records */
-    struct field *fields;
+    size_t index;         /* among the layout's records */
+    struct field *fields; /* field delimiters and quotes are among them, as constants */
     size_t field_count;
     size_t length; /* of a fixed-width record at full size, without its delimiter or prefix */
+
+    /* A feed may pack several records into one. Those are `packed`, and have no delimiter or prefix of their
+     * own; the record that leads them is too, and its `extent` is the length of the whole. */
+    bool packed;
+    size_t extent; /* `length`, or 0 for a record that never begins a line */
+
+    struct presence whole;
+    bool shifts; /* some unused bytes are not left in place */
+
+    /* The table that reading this record alone gives. Cases of one choice may share a column. */
+    struct column *columns;
+    size_t column_count;
+    ptrdiff_t *column_of; /* for each field; -1 for a constant or filler */
 };

@@ -1,0 +1,29 @@
+/* <fixed>: what lies between and around fixed-length records and their fields. */
+#pragma once
+
+#include "batch/batch.h"
+
+enum framing { FRAMING_NONE, FRAMING_LINES, FRAMING_DELIMITER, FRAMING_PREFIX };
+enum width_unit { WIDTH_BYTES, WIDTH_CHARACTERS };
+
+enum {
+    PREFIX_BYTES = 4,       /* of a record or block descriptor word */
+    MAX_IBM_LENGTH = 32760, /* of a record or block, with its descriptor word */
+    MAX_PREFIX_LENGTH = 0xFFFF,
+};
+
+/* Slices hold stored bytes. */
+struct fixed_format {
+    /* As the layout and the options have them. */
+    const char *encoding, *delimiter_name, *field_delimiter_text, *quote_text;
+    bool final_delimiter, byte_order_mark;
+    enum width_unit width_unit;
+    int64_t block_size; /* 0 unless records are in blocks */
+
+    enum framing framing;
+    struct slice delimiter;
+    bool prefix_is_little_endian, prefix_counts_itself;
+    size_t max_prefixed; /* the longest record that a prefix can describe, without the prefix */
+    struct slice field_delimiter, quote;
+    struct slice space, line_feed, carriage_return, next_line, order_mark; /* empty if the set lacks one */
+};

@@ -10,7 +10,7 @@ enum compression { COMPRESS_BY_NAME, COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_ZSTD
 
 /* Zeroed, it is the descriptor of the setup, as one plain stream. */
 struct output_options {
-    const char *path, *template;
+    const char *path, *template, *zip_entry;
     int64_t split_every, flush_every;
     enum compression compress;
     bool append, no_clobber, skip_empty, no_folders;
@@ -38,12 +38,18 @@ struct output;
 /* Refuses options that contradict each other or the layout. */
 struct output *output_open(const struct output_setup *setup, struct error *error);
 
+/* The columns to read from an extract: the layout's, then any that only the template names. */
+const struct column *output_columns(const struct output *output, size_t *count);
+
 /* The writer of a layout that has one record for each row and computes nothing. */
 struct writer *table_writer_new(struct output *output, struct arena *arena);
 
 /* After the last chunk. Sealing does all that can fail slowly; publishing then names every file, or none. */
 bool output_seal(struct output *output, struct error *error);
 bool output_publish(struct output *output, struct error *error);
+
+/* Undoes output_publish as far as it can, for when something that goes with the output has failed. */
+void output_withdraw(struct output *output);
 
 /* For the end of a message: the path or template, or NULL if the output is a stream. */
 const char *output_name(const struct output *output);

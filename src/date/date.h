@@ -16,7 +16,8 @@ struct moment {
     int16_t zone_minutes;
 };
 
-/* Compiled strftime codes. */
+/* Compiled strftime codes: %Y %y %m %d %e %j %b %h %B %a %A %u %H %k %I %l %p %M %S %z %:z %F %D %T %R %%.
+ * %f is 6 decimals of a second and %N is 9; %3f sets the count. %-d and the like leave out the padding. */
 struct date_format {
     const char *codes;
     struct date_step *steps;
@@ -40,16 +41,23 @@ struct date_shape {
 const char *date_format_compile(const char *codes, int first_year, struct arena *arena,
                                 struct date_format *format);
 
+/* Takes only what date_print writes, in any letter case. Where the format has a part of a date, a missing
+ * month or day is 1 and a missing year is 2000. */
 const char *date_parse(const struct date_format *format, struct slice text, struct moment *moment);
+
+/* For extracts: also 3/4/2027 for %d/%m/%Y, any count of decimals, and either form of a name or a zone. */
+const char *date_parse_loosely(const struct date_format *format, struct slice text, struct moment *moment);
 
 /* ISO 8601 and the other spellings that can mean only one day, given the order. */
 const char *date_parse_any(struct slice text, enum date_order order, struct moment *moment);
 
-/* Both return the length. ISO text shows the moment's own parts. */
+/* Both return the length. ISO text shows the moment's own parts; a format shows its codes, whatever that
+ * drops. */
 size_t date_print(const struct date_format *format, const struct moment *moment, uint8_t *out);
 size_t date_print_iso(const struct moment *moment, uint8_t *out);
 
-/* False where there is no such shape. Every text of the second's shape is read as its sample is. */
+/* False where there is no such shape. Every text of the second's shape is read as its sample is. Patterns
+ * are printable ASCII, then zeros. The caller checks that a day exists, and that its year is not 0. */
 bool date_shape_of_format(const struct date_format *format, struct date_shape *shape);
 bool date_shape_of_sample(struct slice sample, enum date_order order, struct date_shape *shape);
 
@@ -59,5 +67,8 @@ int days_in_month(int year, int month);
 int64_t date_day_number(const struct moment *moment);
 bool date_set_day_number(struct moment *moment, int64_t day_number);
 
+/* As instants if both have a zone, and otherwise as their clocks read. */
 int date_compare(const struct moment *a, const struct moment *b);
+
+/* A date and a time in whole seconds. `zone_minutes` is set, but is not among the parts. */
 struct moment date_local_now(void);

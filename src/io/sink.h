@@ -16,6 +16,8 @@ struct sink {
     /* Undoes `publish` as far as it can, bringing back what had the name. Possible until the arena is freed.
      * NULL for a stream. */
     void (*withdraw)(struct sink *sink);
+    /* Optional: says that no write is coming soon. With `release`, the descriptor is given up until then. */
+    bool (*rest)(struct sink *sink, bool release, struct error *error);
     const char *name;
     bool is_stream; /* written bytes cannot be taken back */
 };
@@ -25,8 +27,9 @@ struct sink_options {
     bool no_clobber;
     bool no_folders; /* missing folders are an error */
     bool owner_only;
-    bool append;
-    bool in_place; /* write straight to the final name */
+    bool append;       /* other appenders wait until the arena is freed */
+    bool in_place;     /* write straight to the final name */
+    bool one_of_a_set; /* the caller syncs the folder, once, after publishing them all */
 };
 
 /* The descriptor stays the caller's. */
@@ -35,6 +38,12 @@ struct sink *sink_of_fd(int fd, const char *name, const atomic_bool *cancelled, 
 /* A file, or a pipe or device if that is what the path names. */
 struct sink *sink_of_file(const char *path, const struct sink_options *options, struct arena *arena,
                           struct error *error);
+
+/* Takes no bytes: publishing it removes the regular file at `path`, if there is one. */
+struct sink *sink_of_removal(const char *path, struct arena *arena);
+
+/* Whether the path names a pipe, a device or a descriptor. */
+bool is_stream_path(const char *path, struct arena *arena);
 
 /* Whether two paths lead to one regular file, or would once it is made. */
 bool same_file(const char *a, const char *b);

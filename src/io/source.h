@@ -33,3 +33,6 @@ struct source *source_peek(struct source *origin, size_t count, struct slice *fi
 /* Fails with `too_long` as the status if there are more than `limit` bytes. */
 bool source_read_all(struct source *source, size_t limit, fixrec_status too_long, struct buffer *out,
                      struct error *error);
+
+/* Reads to the end, for the sake of the checks that a filter makes there. */
+bool source_drain(struct source *source, struct arena *arena, struct error *error);

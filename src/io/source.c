@@ -1,0 +1,125 @@
+#include "io/source.h"
+
+#include "io/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_STEP = 64 << 10 };
+
+struct descriptor_source {
+    struct source source;
+    int fd;
+    bool may_wait;
+    const atomic_bool *cancelled;
+};
+
+static bool read_descriptor(struct source *source, uint8_t *bytes, size_t capacity, size_t *got,
+                            struct error *error) {
+    struct descriptor_source *self = (struct descriptor_source *)source;
+    while (not_cancelled(self->cancelled, error)) {
+        if (self->may_wait && !await_descriptor(self->fd, POLLIN, self->cancelled, error))
+            return false;
+        ssize_t count = read(self->fd, bytes, capacity);
+        if (count >= 0) {
+            *got = (size_t)count;
+            source->position += *got;
+            /* Ctrl-C also kills the program that feeds a pipe, and that must not pass for the end. */
+            return count > 0 || not_cancelled(self->cancelled, error);
+        }
+        if (errno != EINTR && errno != EAGAIN)
+            return fail_errno(error, "cannot read %s", source->name);
+    }
+    return false;
+}
+
+struct source *source_of_fd(int fd, const char *name, const atomic_bool *cancelled, struct arena *arena) {
+    struct descriptor_source *self = ARENA_NEW(arena, struct descriptor_source);
+    *self = (struct descriptor_source){{read_descriptor, name}, .fd = fd, .cancelled = cancelled};
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return &self->source; /* reading will say why */
+    self->may_wait = !S_ISREG(status.st_mode);
+    if (S_ISREG(status.st_mode))
+        self->source.size = (uint64_t)status.st_size;
+    else if (S_ISFIFO(status.st_mode))
+        widen_pipe(fd);
+    return &self->source;
+}
+
+struct source *source_of_file(const char *path, const atomic_bool *cancelled, struct arena *arena,
+                              struct error *error) {
+    int *fd = ARENA_NEW(arena, int);
+    close_with_arena(fd, arena);
+    /* Without O_NONBLOCK, the wait for a named pipe's writer could not be cancelled. */
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (*fd >= 0)
+        return source_of_fd(*fd, arena_string(arena, slice_of(path)), cancelled, arena);
+    error_set_errno(error, "cannot open %s", path);
+    return NULL;
+}
+
+/* Gives some bytes, and then those of `rest`, if there is one. */
+struct bytes_source {
+    struct source source;
+    struct slice waiting;
+    struct source *rest;
+};
+
+static bool read_bytes(struct source *source, uint8_t *bytes, size_t capacity, size_t *got,
+                       struct error *error) {
+    struct bytes_source *self = (struct bytes_source *)source;
+    if (self->waiting.length == 0 && self->rest != NULL)
+        return self->rest->read(self->rest, bytes, capacity, got, error);
+    *got = MIN(capacity, self->waiting.length);
+    if (*got > 0) {
+        memcpy(bytes, self->waiting.data, *got);
+        self->waiting = slice_from(self->waiting, *got);
+        source->position += *got;
+    }
+    return true;
+}
+
+struct source *source_of_bytes(struct slice bytes, const char *name, struct arena *arena) {
+    struct bytes_source *self = ARENA_NEW(arena, struct bytes_source);
+    *self = (struct bytes_source){{read_bytes, name, .size = bytes.length}, .waiting = bytes};
+    return &self->source;
+}
+
+struct source *source_peek(struct source *origin, size_t count, struct slice *first, struct arena *arena,
+                           struct error *error) {
+    uint8_t *bytes = arena_bytes(arena, count);
+    size_t length = 0;
+    for (size_t got = 1; length < count && got > 0; length += got)
+        if (!origin->read(origin, bytes + length, count - length, &got, error))
+            return NULL;
+    *first = (struct slice){bytes, length};
+    struct bytes_source *self = ARENA_NEW(arena, struct bytes_source);
+    /* A terminal says only once that its input has ended, so it is not asked again. */
+    *self = (struct bytes_source){{read_bytes, origin->name, origin}, *first, length < count ? NULL : origin};
+    return &self->source;
+}
+
+bool source_read_all(struct source *source, size_t limit, fixrec_status too_long, struct buffer *out,
+                     struct error *error) {
+    for (size_t total = 0, got = 1; got > 0;) {
+        if (!source->read(source, buffer_reserve(out, READ_STEP), READ_STEP, &got, error))
+            return false;
+        out->length += got;
+        total += got;
+        if (total > limit)
+            return fail(error, too_long, "%s is larger than the limit of %zu bytes", source->name, limit);
+    }
+    return true;
+}
+
+bool source_drain(struct source *source, struct arena *arena, struct error *error) {
+    uint8_t *bytes = arena_bytes(arena, READ_STEP);
+    for (size_t got = 1; got > 0;)
+        if (!source->read(source, bytes, READ_STEP, &got, error))
+            return false;
+    return true;
+}

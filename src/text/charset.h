@@ -8,6 +8,7 @@ enum charset_kind { CHARSET_UTF8, CHARSET_SINGLE_BYTE, CHARSET_MULTI_BYTE };
 /* Immutable once open, so threads share it. */
 struct charset {
     const char *name;
+    const char *iconv_name; /* with the byte order spelled out, where the name leaves it open: big-endian */
     enum charset_kind kind;
     size_t unit;           /* bytes for one digit or space */
     bool ascii_compatible; /* ASCII text is stored as it is */

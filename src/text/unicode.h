@@ -7,6 +7,10 @@
 size_t ascii_length(struct slice bytes);
 size_t utf8_valid_length(struct slice bytes);
 
+static inline bool is_continuation(uint8_t byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
 /* The rest take valid UTF-8. */
 
 /* Takes the first character off a text that is not empty. */
@@ -20,7 +24,10 @@ size_t utf8_count(struct slice text);
 /* At most the first `count` characters. */
 struct slice utf8_head(struct slice text, size_t count);
 
+/* C0, DEL, C1, and the line and paragraph separators. */
 bool is_control(int32_t character);
+bool is_letter(int32_t character);
+
 struct slice utf8_compose(struct slice text, struct arena *scratch);
 struct slice utf8_upper(struct slice text, struct arena *scratch);
 struct slice utf8_lower(struct slice text, struct arena *scratch);

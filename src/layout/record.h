@@ -27,7 +27,7 @@ struct variation {
     enum variation_kind kind;
     enum unused_rule unused;
     const char *place;
-    const struct presence *within;
+    struct presence *within;
     struct variation *next;
     size_t first_field, end_field;
     size_t offset, size;
@@ -61,3 +61,12 @@ struct record {
     size_t column_count;
     ptrdiff_t *column_of; /* for each field; -1 for a constant or filler */
 };
+
+/* A plain cell as `case_of_value` has it. Padding is left out, so that what picks a case for writing picks
+ * the same one for reading. */
+static inline struct slice case_key(const struct field *control, struct cell plain) {
+    struct slice text = slice_trim(cell_text(plain));
+    while (control->type == TYPE_DIGITS && text.length > 1 && text.data[0] == '0')
+        text = slice_from(text, 1);
+    return text;
+}

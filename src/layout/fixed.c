@@ -1,0 +1,159 @@
+#include "layout/fixed.h"
+
+#include "layout/loader.h"
+#include "text/show.h"
+
+#define AT(member) offsetof(struct fixed_format, member)
+#define DELIMITER_NAMES "lf crlf cr nl none rdw rdw-exclusive rdw-little rdw-little-exclusive bdw"
+
+enum { MAX_DELIMITER_BYTES = 64, MIN_BLOCK = 2 * PREFIX_BYTES + 1 };
+
+static const struct attribute fixed_attributes[] = {
+    {"encoding", ATTRIBUTE_TEXT, AT(encoding), "Any name that iconv knows; UTF-8 by default."},
+    {"record-delimiter", ATTRIBUTE_TEXT, AT(delimiter_name), "One of " DELIMITER_NAMES ", or hex:1E0A."},
+    {"final-delimiter", ATTRIBUTE_FLAG, AT(final_delimiter), "Whether the last record has a delimiter."},
+    {"block-size", ATTRIBUTE_NUMBER, AT(block_size), "The longest block, with record-delimiter bdw.",
+     .min = MIN_BLOCK, .max = MAX_IBM_LENGTH},
+    {"field-delimiter", ATTRIBUTE_TEXT, AT(field_delimiter_text), "Text between fields."},
+    {"quote", ATTRIBUTE_TEXT, AT(quote_text), "Text on both sides of each field."},
+    {"width-unit", ATTRIBUTE_CHOICE, AT(width_unit), "What widths count.", "bytes characters"},
+    {"byte-order-mark", ATTRIBUTE_FLAG, AT(byte_order_mark), "Whether the file begins with U+FEFF."},
+    {0},
+};
+
+const struct element fixed_elements[] = {
+    {"fixed", "Records of fixed-width fields. This is the default format.", fixed_attributes, ""},
+    {0},
+};
+
+static const struct {
+    const char *name;
+    bool little_endian, counts_itself;
+    size_t longest;
+} prefixes[] = {
+    {"rdw", false, true, MAX_IBM_LENGTH - PREFIX_BYTES},
+    {"bdw", false, true, MAX_IBM_LENGTH - PREFIX_BYTES},
+    {"rdw-exclusive", false, false, MAX_PREFIX_LENGTH},
+    {"rdw-little", true, true, MAX_PREFIX_LENGTH - PREFIX_BYTES},
+    {"rdw-little-exclusive", true, false, MAX_PREFIX_LENGTH},
+};
+
+/* Empty if the encoding lacks a character. */
+static struct slice stored_text(const struct loader *loader, const char *text) {
+    struct slice stored = {0};
+    int32_t missing = 0;
+    if (text == NULL || !charset_encode(loader->layout->charset, arena_copy(loader->arena, slice_of(text)),
+                                        &loader->work->converters, loader->arena, &stored, &missing))
+        stored.length = 0;
+    return arena_copy(loader->arena, stored);
+}
+
+static bool load_prefix(struct fixed_format *format) {
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (strcmp(format->delimiter_name, prefixes[i].name) != 0)
+            continue;
+        format->framing = FRAMING_PREFIX;
+        format->prefix_is_little_endian = prefixes[i].little_endian;
+        format->prefix_counts_itself = prefixes[i].counts_itself;
+        format->max_prefixed = prefixes[i].longest;
+        if (strcmp(format->delimiter_name, "bdw") == 0) {
+            format->block_size = format->block_size > 0 ? format->block_size : MAX_IBM_LENGTH;
+            format->max_prefixed = (size_t)format->block_size - PREFIX_BYTES - PREFIX_BYTES;
+        }
+        return true;
+    }
+    return false;
+}
+
+/* NULL, or what is wrong with the record delimiter. */
+static const char *load_framing(const struct loader *loader, struct fixed_format *format) {
+    static const char *const line_ends[][2] = {
+        {"lf", "\n"}, {"crlf", "\r\n"}, {"cr", "\r"}, {"nl", "\xC2\x85"}};
+    const char *name = format->delimiter_name;
+    if (strcmp(name, "bdw") != 0)
+        format->block_size = 0;
+    if (strcmp(name, "none") == 0 || load_prefix(format))
+        return NULL;
+    if (slice_starts_with(slice_of(name), slice_of("hex:"))) {
+        format->framing = FRAMING_DELIMITER;
+        bool parsed = parse_hex(slice_of(name + strlen("hex:")), loader->arena, &format->delimiter);
+        return parsed && format->delimiter.length > 0 && format->delimiter.length <= MAX_DELIMITER_BYTES
+                   ? NULL
+                   : "needs 1 to 64 pairs of hex digits, as in hex:1E0A";
+    }
+    for (size_t i = 0; i < COUNT_OF(line_ends); i++) {
+        if (strcmp(name, line_ends[i][0]) != 0)
+            continue;
+        format->framing = FRAMING_LINES;
+        format->delimiter = stored_text(loader, line_ends[i][1]);
+        if (strcmp(name, "nl") == 0 && !loader->layout->charset->ebcdic)
+            return "is EBCDIC's line end; use lf, or set an encoding such as IBM037";
+        return format->delimiter.length > 0 ? NULL : "cannot be written in this encoding";
+    }
+    return "is not one of " DELIMITER_NAMES ", or hex: and its bytes";
+}
+
+static bool load_mark(const struct loader *loader, const struct node *node, const char *text,
+                      struct slice *stored) {
+    *stored = stored_text(loader, text);
+    return text == NULL || text[0] == '\0' || stored->length > 0 ||
+           node_fail(node, loader->error, "%s cannot be written in %s",
+                     show_value(slice_of(text), loader->arena), loader->layout->charset->name);
+}
+
+static bool load_marks(const struct loader *loader, const struct node *node, struct fixed_format *format) {
+    const struct charset *charset = loader->layout->charset;
+    format->line_feed = stored_text(loader, "\n");
+    format->carriage_return = stored_text(loader, "\r");
+    format->next_line = stored_text(loader, charset->ebcdic ? "\xC2\x85" : NULL);
+    format->order_mark = stored_text(loader, charset->unicode ? "\xEF\xBB\xBF" : NULL);
+    if (format->byte_order_mark && format->order_mark.length == 0)
+        return node_fail(node, loader->error, "%s has no byte-order mark", charset->name);
+    return load_mark(loader, node, " ", &format->space) &&
+           load_mark(loader, node, format->field_delimiter_text, &format->field_delimiter) &&
+           load_mark(loader, node, format->quote_text, &format->quote);
+}
+
+bool fixed_load(struct loader *loader, const struct node *node) {
+    struct layout *layout = loader->layout;
+    const struct layout_overrides *overrides = loader->overrides;
+    struct fixed_format *format = ARENA_NEW(loader->arena, struct fixed_format);
+    *format = (struct fixed_format){.encoding = "UTF-8", .delimiter_name = "lf", .final_delimiter = true};
+    node_store(node, format);
+    if (format->block_size > 0 && strcmp(format->delimiter_name, "bdw") != 0)
+        return node_fail(node, loader->error, "block-size= needs record-delimiter=\"bdw\"");
+    format->encoding = overrides->encoding != NULL ? overrides->encoding : format->encoding;
+    if (overrides->record_delimiter != NULL)
+        format->delimiter_name = overrides->record_delimiter;
+    layout->fixed = format;
+    layout->charset = loader_charset(loader, node, format->encoding);
+    if (layout->charset == NULL)
+        return false;
+    layout->counts_characters =
+        format->width_unit == WIDTH_CHARACTERS && layout->charset->kind != CHARSET_SINGLE_BYTE;
+    const char *fault = load_framing(loader, format);
+    if (fault == NULL)
+        return load_marks(loader, node, format);
+    const char *shown = show_value(slice_of(format->delimiter_name), loader->arena);
+    return overrides->record_delimiter != NULL
+               ? fail(loader->error, FIXREC_BAD_USAGE, "--record-delimiter %s %s", shown, fault)
+               : node_fail(node, loader->error, "record-delimiter %s %s", shown, fault);
+}
+
+bool fixed_check(struct loader *loader, const struct node *node) {
+    const struct layout *layout = loader->layout;
+    const struct fixed_format *format = layout->fixed;
+    if (layout->record_count == 0)
+        return node_fail(node, loader->error, "a fixed-width layout needs a <record> of fields");
+    if (layout->counts_characters && format->framing == FRAMING_NONE && layout->charset->kind != CHARSET_UTF8)
+        return node_fail(node, loader->error, "widths in characters of %s need a record delimiter",
+                         layout->charset->name);
+    for (size_t i = 0; i < layout->record_count && format->framing == FRAMING_PREFIX; i++) {
+        const struct record *record = layout->records[i];
+        if (!record->shifts && record->extent > format->max_prefixed)
+            return node_fail(record->node, loader->error,
+                             "the record has %zu bytes, but record-delimiter %s allows %zu", record->extent,
+                             format->delimiter_name, format->max_prefixed);
+    }
+    return true;
+}

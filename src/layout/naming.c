@@ -1,0 +1,271 @@
+/* Gives the fields of a record their names, JSON paths and columns, and ties variations to their fields. */
+#include "layout/outline.h"
+#include "text/show.h"
+#include "text/unicode.h"
+
+#include <stdint.h>
+
+struct naming {
+    struct outline *outline;
+    struct loader *loader;
+    struct record *record;
+    struct map by_name; /* name_key to the first field of that name */
+    size_t *twin;       /* for each field, the first of its name */
+};
+
+static struct slice key_of(const struct naming *naming, const char *name) {
+    return name_key(slice_of(name), naming->loader->arena);
+}
+
+bool outline_check_name(const struct outline *outline, const struct node *node, const char *name) {
+    return (name[0] != '\0' && strpbrk(name, ".[]") == NULL) ||
+           node_fail(node, outline->loader->error,
+                     "the name %s is part of a JSON path, so it may not be empty or hold . [ or ]",
+                     show_value(slice_of(name), outline->loader->arena));
+}
+
+static void rename_field(struct field *field, const struct node *node, const char *prefix, const char *suffix,
+                         struct arena *arena) {
+    field->name = arena_printf(arena, "%s%s%s", prefix, field->name, suffix);
+    if (field->from != NULL)
+        field->from =
+            arena_printf(arena, "%s%s%s", node_get(node, "from") ? "" : prefix, field->from, suffix);
+    if (field->heading != NULL)
+        field->heading =
+            arena_printf(arena, "%s%s%s", node_get(node, "heading") ? "" : prefix, field->heading, suffix);
+}
+
+static bool number_field(const struct naming *naming, struct field *field,
+                         const struct field_origin *origin) {
+    struct arena *arena = naming->loader->arena;
+    const struct scope *scope = &origin->scope;
+    if (node_is(origin->node, "filler") && node_get(origin->node, "name") == NULL)
+        rename_field(field, origin->node, "", arena_printf(arena, "_%zu", field->offset + 1), arena);
+    const char *leaf = field->from != NULL ? field->from : field->name;
+    const char *member = arena_printf(arena, "%s%s", scope->path, leaf);
+    size_t line = 0;
+    if (map_find(&naming->outline->group_paths, slice_of(member), &line))
+        return node_fail(origin->node, naming->loader->error,
+                         "%s is also the name of the group on line %zu; rename one", leaf, line);
+    if (scope->path[0] != '\0' || scope->subscripts[0] != '\0') {
+        if (node_get(origin->node, "from") == NULL &&
+            !outline_check_name(naming->outline, origin->node, leaf))
+            return false;
+        field->path = arena_printf(arena, "%s%s", member, scope->subscripts);
+    }
+    rename_field(field, origin->node, "", scope->suffix, arena);
+    field->optional |= scope->optional;
+    return true;
+}
+
+/* Where groups use the same name, each field of that name takes its groups' names in front. */
+static void qualify_names(const struct naming *naming) {
+    struct arena *arena = naming->loader->arena;
+    struct record *record = naming->record;
+    const struct field_origin *origins = naming->outline->fields;
+    size_t *first = ARENA_ARRAY(arena, size_t, record->field_count);
+    bool *clashes = ARENA_ARRAY(arena, bool, record->field_count);
+    struct map firsts = {0};
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        first[i] = field->role == ROLE_DATA ? map_insert(&firsts, arena, key_of(naming, field->name), i) : i;
+        clashes[first[i]] |= strcmp(origins[i].scope.prefix, origins[first[i]].scope.prefix) != 0;
+    }
+    for (size_t i = 0; i < record->field_count; i++)
+        if (clashes[first[i]])
+            rename_field(&record->fields[i], origins[i].node, origins[i].scope.prefix, "", arena);
+}
+
+/* Whether no record can have both fields. */
+static bool are_exclusive(const struct record *record, size_t earlier, size_t later) {
+    const struct presence *part = record->fields[later].presence;
+    for (; part != NULL && part->owner != NULL; part = part->owner->within)
+        if (earlier >= part->owner->first_field)
+            return part->owner->kind == VARIATION_CHOICE && earlier < part->first_field;
+    return false;
+}
+
+static bool index_names(struct naming *naming) {
+    struct arena *arena = naming->loader->arena;
+    const struct record *record = naming->record;
+    size_t *latest = ARENA_ARRAY(arena, size_t, record->field_count);
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        if (field->role != ROLE_DATA)
+            continue;
+        size_t first = naming->twin[i] = map_insert(&naming->by_name, arena, key_of(naming, field->name), i);
+        if (first != i && !are_exclusive(record, latest[first], i))
+            return node_fail(naming->outline->fields[i].node, naming->loader->error,
+                             "the field at %s is named %s too; rename one, and use from= if both take the "
+                             "same column",
+                             record->fields[latest[first]].place, field->name);
+        latest[first] = i;
+    }
+    return true;
+}
+
+/* Inside repeats, a name means the field of the same occurrence. */
+static bool find_field(const struct naming *naming, const char *name, const char *suffix, size_t *index) {
+    char *numbered = arena_printf(naming->loader->arena, "%s%s", name, suffix);
+    while (!map_find(&naming->by_name, key_of(naming, numbered), index)) {
+        char *number = strrchr(numbered + strlen(name), '_');
+        if (number == NULL)
+            return false;
+        *number = '\0';
+    }
+    return true;
+}
+
+static bool encloses(const struct presence *outer, const struct presence *inner) {
+    while (outer != NULL && inner != outer && inner->owner != NULL)
+        inner = inner->owner->within;
+    return outer == NULL || inner == outer;
+}
+
+static bool find_control(const struct naming *naming, const struct variation_origin *origin) {
+    struct variation *variation = origin->variation;
+    struct error *error = naming->loader->error;
+    bool counts = variation->kind == VARIATION_REPEAT;
+    const char *name = node_get(origin->node, counts ? "depending-on" : "on");
+    if (!find_field(naming, name, origin->suffix, &variation->control))
+        return node_fail(origin->node, error, "the record has no field named %s, or several",
+                         show_value(slice_of(name), naming->loader->arena));
+    struct field *control = &naming->record->fields[variation->control];
+    if (!encloses(control->presence, variation->within))
+        return node_fail(origin->node, error,
+                         "%s is not in every record that needs it; move it out of its "
+                         "case or repeat",
+                         name);
+    if (variation->control >= variation->first_field &&
+        (naming->record->shifts || variation->control < variation->end_field))
+        return node_fail(origin->node, error, "%s must come before the <%s> that depends on it", name,
+                         origin->node->element->name);
+    if (counts && control->type != TYPE_INTEGER && control->type != TYPE_DIGITS)
+        return node_fail(origin->node, error, "%s holds a count, so it must be an <integer>", name);
+    control->optional |= counts; /* it can be worked out */
+    return true;
+}
+
+static bool add_case_values(const struct naming *naming, struct variation *choice, const struct node *node,
+                            size_t index) {
+    struct loader *loader = naming->loader;
+    const struct field *control = &naming->record->fields[choice->control];
+    struct slice list = slice_of(node_get(node, "values"));
+    for (struct slice word; next_word(&list, &word);) {
+        struct cell cell = cell_of(arena_copy(loader->arena, word), CELL_EXACT);
+        struct value value;
+        if (!field_accept(control, cell, loader->work, &value))
+            return node_fail(node, loader->error, "%s: %s %s", control->name, show_value(word, loader->arena),
+                             loader->work->rule);
+        struct slice key = case_key(control, field_plain(control, &value, loader->work));
+        if (map_insert(&choice->case_of_value, loader->arena, key, index) != index)
+            return node_fail(node, loader->error, "%s already picks an earlier case",
+                             show_value(word, loader->arena));
+    }
+    return true;
+}
+
+static bool load_cases(const struct naming *naming, const struct variation_origin *origin) {
+    struct variation *choice = origin->variation;
+    struct error *error = naming->loader->error;
+    size_t index = 0;
+    FOR_EACH_CHILD (node, origin->node) {
+        bool has_values = node_get(node, "values") != NULL;
+        if (has_values && choice->kind == VARIATION_VIEWS)
+            return node_fail(node, error,
+                             "values= needs on= on the <choice>, to name the field that has them");
+        if (has_values && !add_case_values(naming, choice, node, index))
+            return false;
+        if (!has_values && choice->kind == VARIATION_CHOICE) {
+            if (choice->default_case < index)
+                return node_fail(node, error, "only one <case> may be without values=");
+            choice->default_case = index;
+        }
+        index++;
+    }
+    return true;
+}
+
+static struct column column_named(const struct field *field, const char *name) {
+    return (struct column){name, field->path, field->type, field->optional, field->sensitive};
+}
+
+/* Of fields that take the same column, the one that best gives it back: its namesake, or else the widest. */
+static size_t *find_givers(const struct naming *naming) {
+    const struct record *record = naming->record;
+    size_t *giver = ARENA_ARRAY(naming->loader->arena, size_t, naming->loader->layout->column_count);
+    size_t *merit = ARENA_ARRAY(naming->loader->arena, size_t, naming->loader->layout->column_count);
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        if (field->column < 0)
+            continue;
+        bool namesake = slice_equal(key_of(naming, field->name), key_of(naming, field->from));
+        size_t score = namesake ? SIZE_MAX : field->size + 1;
+        if (score > merit[field->column]) {
+            merit[field->column] = score;
+            giver[field->column] = i;
+        }
+    }
+    return giver;
+}
+
+static void add_read_column(const struct naming *naming, size_t index, bool gives, struct map *taken) {
+    struct arena *arena = naming->loader->arena;
+    struct record *record = naming->record;
+    const struct field *field = &record->fields[index];
+    if (naming->twin[index] != index) {
+        record->column_of[index] = record->column_of[naming->twin[index]];
+        struct column *shared = &record->columns[record->column_of[index]];
+        shared->type = shared->type == field->type ? field->type : TYPE_TEXT;
+        shared->sensitive |= field->sensitive;
+        return;
+    }
+    struct column column = column_named(field, gives ? field->from : field->name);
+    while (!gives && map_insert(taken, arena, key_of(naming, column.name), index) != index)
+        column.name = arena_printf(arena, "%s_", column.name);
+    if (!gives && field->from != NULL)
+        column.path = NULL;
+    record->column_of[index] = (ptrdiff_t)record->column_count;
+    *ARENA_PUSH(arena, record->columns, record->column_count) = column;
+}
+
+static void give_columns(const struct naming *naming) {
+    struct record *record = naming->record;
+    struct map taken = {0};
+    record->column_of = ARENA_ARRAY(naming->loader->arena, ptrdiff_t, record->field_count);
+    for (size_t i = 0; i < record->field_count; i++) {
+        struct field *field = &record->fields[i];
+        record->column_of[i] = field->column = -1;
+        if (field->role != ROLE_DATA || field->from == NULL)
+            continue;
+        field->column = (ptrdiff_t)loader_column(naming->loader, column_named(field, field->from));
+        map_insert(&taken, naming->loader->arena, key_of(naming, field->from), SIZE_MAX);
+    }
+    const size_t *giver = find_givers(naming);
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        if (field->role == ROLE_DATA)
+            add_read_column(naming, i, field->column >= 0 && naming->twin[giver[field->column]] == i, &taken);
+    }
+}
+
+bool outline_name_fields(struct outline *outline) {
+    struct record *record = outline->record;
+    struct naming naming = {outline, outline->loader, record,
+                            .twin = ARENA_ARRAY(outline->loader->arena, size_t, record->field_count)};
+    for (size_t i = 0; i < record->field_count; i++)
+        if (record->fields[i].role == ROLE_DATA &&
+            !number_field(&naming, &record->fields[i], &outline->fields[i]))
+            return false;
+    qualify_names(&naming);
+    if (!index_names(&naming))
+        return false;
+    for (size_t i = 0; i < outline->variation_count; i++) {
+        const struct variation_origin *origin = &outline->variations[i];
+        if ((origin->variation->kind != VARIATION_VIEWS && !find_control(&naming, origin)) ||
+            (origin->variation->kind != VARIATION_REPEAT && !load_cases(&naming, origin)))
+            return false;
+    }
+    give_columns(&naming);
+    return true;
+}

@@ -4,16 +4,43 @@
 #include "batch/batch.h"
 #include "layout/vocabulary.h"
 
+enum { MAX_DELIMITER_BYTES = 64 }; /* of a separator or row end that is to be read */
+
 enum extract_kind { EXTRACT_BY_NAME, EXTRACT_CSV, EXTRACT_JSONL };
 
-/* Zeroed, nothing is stated. */
+/* What a blank line means in an extract of one column. */
+enum blank_lines { BLANKS_UNSTATED, BLANKS_SKIP, BLANKS_NULL };
+
+/* Zeroed, nothing is stated. Counts are kept as text so that an option's 0 can override a layout's 2. */
 struct input_settings {
     enum extract_kind from;
     const char *encoding;
+    const char *separator, *quote, *escape, *null_marker;
+    bool no_header, trailing_separator;
+    const char *skip_lines, *skip_last;
+    enum blank_lines blank_lines;
+    bool decimal_comma, decimal_point;
+    const char *thousands_separator;
     const char *cents; /* comma-separated columns whose amounts arrive in hundredths */
+    enum date_order date_order;
 };
 
 extern const struct attribute input_attributes[];
 
 /* Lays the options over the layout's settings; NULL, or what contradicts what. */
 const char *input_settings_merge(struct input_settings *settings, const struct input_settings *options);
+
+/* The rest interpret merged settings. */
+
+/* Empty if it is not stated. */
+struct slice input_separator(const struct input_settings *settings);
+
+/* 0 for none. */
+uint8_t input_quote(const struct input_settings *settings);
+uint8_t input_escape(const struct input_settings *settings);
+
+uint64_t input_count(const char *setting);
+struct dialect input_dialect(const struct input_settings *settings);
+
+/* Appends an <input> element, on a line of its own, unless nothing is stated. */
+void input_settings_print(const struct input_settings *settings, struct buffer *xml);

@@ -1,0 +1,177 @@
+#include "layout/input.h"
+
+#include "text/show.h"
+#include "text/unicode.h"
+
+#include <stdlib.h>
+
+enum { MAX_COUNT_DIGITS = 9 };
+
+#define AT(member) offsetof(struct input_settings, member)
+
+const struct attribute input_attributes[] = {
+    {"from", ATTRIBUTE_CHOICE, AT(from), "the kind of extract; by default, as its name ends", "csv jsonl",
+     EXTRACT_CSV},
+    {"input-encoding", ATTRIBUTE_TEXT, AT(encoding), "the extract's encoding, if it is not UTF-8", "NAME"},
+    {"separator", ATTRIBUTE_TEXT, AT(separator), "what stands between values; tab for a tab", "S"},
+    {"quote", ATTRIBUTE_TEXT, AT(quote), "the character around values, if not \"; or none", "C"},
+    {"escape", ATTRIBUTE_TEXT, AT(escape), "the character that makes the next one data, such as \\", "C"},
+    {"null-marker", ATTRIBUTE_TEXT, AT(null_marker), "the unquoted value that means null, such as NULL",
+     "TEXT"},
+    {"no-header", ATTRIBUTE_FLAG, AT(no_header), "no line names the columns: they go to the fields in order"},
+    {"trailing-separator", ATTRIBUTE_FLAG, AT(trailing_separator),
+     "rows end with a separator, though the header does not"},
+    {"skip-lines", ATTRIBUTE_TEXT, AT(skip_lines), "lines to skip at the start", "N"},
+    {"skip-last", ATTRIBUTE_TEXT, AT(skip_last), "rows to skip at the end, such as a total", "N"},
+    {"blank-lines", ATTRIBUTE_CHOICE, AT(blank_lines), "what a blank line is in an extract of one column",
+     "skip null", BLANKS_SKIP},
+    {"decimal-comma", ATTRIBUTE_FLAG, AT(decimal_comma), "numbers are written 1.234,50"},
+    {"decimal-point", ATTRIBUTE_FLAG, AT(decimal_point), "numbers are written 1,234.50"},
+    {"thousands-separator", ATTRIBUTE_TEXT, AT(thousands_separator),
+     "what stands between groups of digits in the extract", "C"},
+    {"cents", ATTRIBUTE_TEXT, AT(cents), "columns whose amounts arrive in hundredths", "NAME,..."},
+    {"date-order", ATTRIBUTE_CHOICE, AT(date_order), "whether 03/04/2027 has the day or the month first",
+     "dmy mdy", ORDER_DMY},
+    {0},
+};
+
+const struct element input_elements[] = {
+    {"input", "How the extract is written. Options of the same names override it.", input_attributes, ""},
+    {0},
+};
+
+struct slice input_separator(const struct input_settings *settings) {
+    const char *separator = settings->separator != NULL ? settings->separator : "";
+    return slice_of(strcmp(separator, "tab") == 0 || strcmp(separator, "\\t") == 0 ? "\t" : separator);
+}
+
+static uint8_t mark_of(const char *setting) {
+    return strcmp(setting, "none") == 0 ? 0 : (uint8_t)setting[0];
+}
+
+uint8_t input_quote(const struct input_settings *settings) {
+    return settings->quote != NULL ? mark_of(settings->quote) : '"';
+}
+
+/* A quote that escapes a quote is the doubling that always applies. */
+uint8_t input_escape(const struct input_settings *settings) {
+    uint8_t escape = settings->escape != NULL ? mark_of(settings->escape) : 0;
+    return escape == input_quote(settings) ? 0 : escape;
+}
+
+uint64_t input_count(const char *setting) {
+    return setting != NULL ? strtoull(setting, NULL, 10) : 0;
+}
+
+struct dialect input_dialect(const struct input_settings *settings) {
+    const char *thousands = settings->thousands_separator != NULL ? settings->thousands_separator : "";
+    struct dialect dialect = {.numbers.thousands = slice_of(thousands), .date_order = settings->date_order};
+    if (settings->decimal_comma || strcmp(thousands, ".") == 0)
+        dialect.numbers.mark = MARK_COMMA;
+    else if (settings->decimal_point || strcmp(thousands, ",") == 0)
+        dialect.numbers.mark = MARK_POINT;
+    return dialect;
+}
+
+static bool is_count(const char *setting) {
+    if (setting == NULL)
+        return true;
+    size_t digits = strspn(setting, "0123456789");
+    return digits > 0 && digits <= MAX_COUNT_DIGITS && setting[digits] == '\0';
+}
+
+static bool is_mark(const char *setting) {
+    return setting == NULL || mark_of(setting) == 0 ||
+           (setting[1] == '\0' && setting[0] > ' ' && setting[0] <= '~' && !strchr(",;|", setting[0]));
+}
+
+static const char *check_separator(const struct input_settings *settings) {
+    struct slice separator = input_separator(settings);
+    if (settings->separator == NULL)
+        return NULL;
+    if (separator.length == 0 || separator.length > MAX_DELIMITER_BYTES ||
+        utf8_valid_length(separator) < separator.length)
+        return "separator must be 1 to 64 bytes of text";
+    for (size_t i = 0; i < separator.length; i++) {
+        uint8_t byte = separator.data[i];
+        if (byte == '\n' || byte == '\r' || byte == input_quote(settings) || byte == input_escape(settings))
+            return "separator cannot hold a line break, the quote or the escape";
+    }
+    return NULL;
+}
+
+static const char *check_numbers(const struct input_settings *settings) {
+    struct slice thousands = input_dialect(settings).numbers.thousands;
+    if (settings->decimal_comma && settings->decimal_point)
+        return "decimal-comma and decimal-point contradict each other; give one";
+    if (thousands.length == 0)
+        return NULL;
+    if (utf8_valid_length(thousands) < thousands.length || utf8_count(thousands) != 1 ||
+        strchr("0123456789+-eE()", thousands.data[0]))
+        return "thousands-separator must be one character that is no other part of a number";
+    if ((settings->decimal_comma && thousands.data[0] == ',') ||
+        (settings->decimal_point && thousands.data[0] == '.'))
+        return "thousands-separator cannot be the decimal mark too";
+    return NULL;
+}
+
+static const char *check(const struct input_settings *settings) {
+    if (!is_count(settings->skip_lines))
+        return "skip-lines must be a whole number from 0 to 999999999";
+    if (!is_count(settings->skip_last))
+        return "skip-last must be a whole number from 0 to 999999999";
+    if (!is_mark(settings->quote))
+        return "quote must be none, or one ASCII character other than a space or , ; |";
+    if (!is_mark(settings->escape))
+        return "escape must be none, or one ASCII character other than a space or , ; |";
+    const char *fault = check_separator(settings);
+    return fault != NULL ? fault : check_numbers(settings);
+}
+
+static struct slice stored_bytes(const struct input_settings *settings, const struct attribute *attribute) {
+    size_t size = attribute->kind == ATTRIBUTE_TEXT   ? sizeof(const char *)
+                  : attribute->kind == ATTRIBUTE_FLAG ? sizeof(bool)
+                                                      : sizeof(int);
+    return (struct slice){(const uint8_t *)settings + attribute->offset, size};
+}
+
+static bool is_stated(struct slice stored) {
+    return slice_trim_start(stored, 0).length > 0;
+}
+
+const char *input_settings_merge(struct input_settings *settings, const struct input_settings *options) {
+    if (options->decimal_comma || options->decimal_point)
+        settings->decimal_comma = settings->decimal_point = false;
+    for (const struct attribute *attribute = input_attributes; attribute->name != NULL; attribute++) {
+        struct slice stored = stored_bytes(options, attribute);
+        if (is_stated(stored))
+            memcpy((uint8_t *)settings + attribute->offset, stored.data, stored.length);
+    }
+    return check(settings);
+}
+
+static struct slice stated_text(const struct attribute *attribute, struct slice stored) {
+    if (attribute->kind == ATTRIBUTE_FLAG)
+        return slice_of("true");
+    if (attribute->kind == ATTRIBUTE_TEXT)
+        return slice_of(*(const char *const *)(const void *)stored.data);
+    struct slice words = slice_of(attribute->words);
+    struct slice word = {0};
+    for (int64_t choice = attribute->min; choice <= *(const int *)(const void *)stored.data; choice++)
+        next_word(&words, &word);
+    return word;
+}
+
+void input_settings_print(const struct input_settings *settings, struct buffer *xml) {
+    size_t start = xml->length;
+    for (const struct attribute *attribute = input_attributes; attribute->name != NULL; attribute++) {
+        struct slice stored = stored_bytes(settings, attribute);
+        if (!is_stated(stored))
+            continue;
+        buffer_printf(xml, "%s %s=\"", xml->length == start ? "  <input" : "", attribute->name);
+        append_xml_text(xml, stated_text(attribute, stored));
+        buffer_append_byte(xml, '"');
+    }
+    if (xml->length > start)
+        buffer_printf(xml, "/>\n");
+}

@@ -1,0 +1,75 @@
+/* The one scanner of separated values. It marks, 64 bytes at a time, where values and rows end; the in-order
+ * cut and the parallel split both work from those marks, so they cannot disagree. */
+#pragma once
+
+#include "base/buffer.h"
+#include "layout/input.h"
+
+enum { BLOCK_BYTES = 64 };
+
+/* Neither delimiter is longer than MAX_DELIMITER_BYTES, or holds the quote or the escape. */
+struct grammar {
+    struct slice separator;
+    struct slice row_end;     /* empty for any of LF, CRLF and CR */
+    uint8_t quote;            /* 0 for none. It opens only at the start of a value, and is doubled inside */
+    uint8_t escape;           /* 0 for none; never the quote. It works inside quotes and out */
+    struct slice null_marker; /* the unquoted value, as written, that is a null; often the empty one */
+};
+
+/* A bit for each byte of a block. */
+struct marks {
+    uint64_t ends;     /* the first byte of each separator and row end outside quotes */
+    uint64_t row_ends; /* those of them that end rows */
+    uint64_t awkward;  /* in values that are more than their bytes less outer quotes, or that span lines */
+};
+
+struct scan {
+    struct buffer marks; /* of struct marks */
+    size_t rows;         /* whole ones */
+    bool in_quotes;      /* at the last byte */
+    bool beyond_ascii;   /* somewhere */
+    bool inner_breaks;   /* some row may take several lines */
+};
+
+/* The ends of a batch's values, as offsets. */
+struct spread {
+    uint32_t *ends;
+    size_t capacity;                                     /* with room for another block's beyond it */
+    size_t row_count;                                    /* at most BATCH_ROWS */
+    uint32_t ends_through[BATCH_ROWS + BLOCK_BYTES + 2]; /* how many belong to each row and those before */
+    size_t dropped; /* ends of the first row that there was no room for */
+    rowset awkward;
+};
+
+/* The loops, as built for one instruction set. */
+struct scanner {
+    /* `bytes` are padded and begin a row. When `at_end`, the last row needs no row end, and is given one at
+     * `bytes.length`. */
+    void (*scan)(const struct grammar *grammar, struct slice bytes, bool at_end, struct scan *scan);
+    /* From the start of a row, for at least 1 and at most `rows` of the whole rows there. */
+    void (*spread)(const struct scan *scan, size_t from, size_t rows, struct spread *spread);
+};
+
+const struct scanner *scanner_for_this_cpu(void);
+
+/* Where the row after the one that ends at `end` begins. */
+static inline size_t after_row_end(const struct grammar *grammar, struct slice bytes, size_t end) {
+    size_t length = grammar->row_end.length;
+    if (LIKELY(length == 0))
+        length = memcmp(bytes.data + end, "\r\n", 2) == 0 ? 2 : 1;
+    return MIN(end + length, bytes.length);
+}
+
+/* The end of row number `count`, from 1; and the last row end before `offset`. Both must exist. */
+size_t scan_row_end(const struct scan *scan, size_t count);
+size_t scan_row_end_before(const struct scan *scan, size_t offset);
+
+/* Of LF, CRLF and CR, in padded bytes. */
+size_t count_line_breaks(struct slice bytes);
+
+/* Whether a row, without its row end, has only separators and white space. */
+bool row_is_blank(const struct grammar *grammar, struct slice row);
+
+/* The cell of a value as written; false if it has text after its closing quote. */
+bool value_unquote(const struct grammar *grammar, struct slice written, struct arena *scratch,
+                   struct cell *cell);

@@ -1,38 +1,37 @@
-/* Finds where each record of a fixed-width file lies, whatever its framing and however it was saved. */
+/* The in-order step of reading rows that the scanner can mark: it finds whole rows, and counts lines. */
 #pragma once
 
 #include "record/reader.h"
+#include "record/scanner.h"
 
-struct frame {
-    const uint8_t *data;   /* the record without its delimiter or prefix; padded on both sides */
-    uint32_t length;       /* in bytes; it may be short or long, which decode_records judges */
-    uint8_t before, after; /* bytes of framing */
-    bool unfinished;       /* the file ends here, and nothing says that a short record is meant */
+struct cutter {
+    const struct scanner *scanner;
+    struct grammar grammar;
+    struct intake *intake;
+    uint64_t line;          /* where the next chunk begins */
+    uint64_t skip_last;     /* rows at the end, not counting blank ones, that are no data */
+    bool skips_last_blanks; /* blank rows at the end are none either */
+    struct buffer *skipped; /* those rows, once the end is reached */
 };
 
-/* One chunk's records. Each lane has its own. */
-struct frames {
-    struct buffer items;   /* of struct frame */
-    uint64_t first_number; /* from 1 */
-    size_t taken;
-    const struct chunk *chunk;
-    const struct cutter *cutter;
+/* What is known of a chunk, and how much of it is left. */
+struct cut {
+    struct scan scan;
+    struct slice bytes; /* a line feed follows them */
+    size_t offset, rows_left;
+    uint64_t line;
+    size_t valid_end; /* the bytes from `offset` to here are UTF-8 */
 };
 
-/* Where the framing does not tell a record's length, its type does: the first of the layout's records whose
- * constants fit. */
-struct cutter *cutter_open(const struct reader_setup *setup, struct error *error);
-struct frames *frames_new(const struct cutter *cutter, struct arena *arena);
+struct cutter cutter_of(struct intake *intake, struct grammar grammar, uint64_t line, struct arena *arena);
 
-/* A reader's `cut`. Framing that cannot be followed fails, after the records before it have been given. */
-bool cutter_cut(struct cutter *cutter, struct frames *frames, struct chunk *chunk, struct error *error);
+/* A reader's cut step. */
+bool cutter_cut(struct cutter *cutter, struct cut *cut, struct chunk *chunk, struct error *error);
 
-/* Gives the next records, up to a batch of them, and sets the batch's count, line, offset and raw. */
-const struct frame *frames_take(struct frames *frames, struct batch *batch);
+/* Rejects the rows of a batch, just taken from the cut, that are not UTF-8, and gives them null cells. */
+void cut_check_encoding(struct cut *cut, struct batch *batch, const char *cure);
 
-/* Whether the constants that every such record has are there. Missing bytes count as blanks. */
-bool record_matches(const struct layout *layout, const struct record *record, struct slice bytes);
+#define ENCODING_CURE "; name the extract's encoding with --input-encoding, such as CP1252 or UTF-16"
 
-static inline struct slice frame_bytes(const struct frame *frame) {
-    return (struct slice){frame->data, frame->length};
-}
+/* Makes every cell of a row a null. */
+void batch_null_row(struct batch *batch, size_t row);

@@ -34,7 +34,7 @@ struct scan {
 /* The ends of a batch's values, as offsets. */
 struct spread {
     uint32_t *ends;
-    size_t capacity;                                     /* with room for another block's beyond it */
+    size_t capacity;                                     /* with room for two blocks' more */
     size_t row_count;                                    /* at most BATCH_ROWS */
     uint32_t ends_through[BATCH_ROWS + BLOCK_BYTES + 2]; /* how many belong to each row and those before */
     size_t dropped; /* ends of the first row that there was no room for */
@@ -50,7 +50,12 @@ struct scanner {
     void (*spread)(const struct scan *scan, size_t from, size_t rows, struct spread *spread);
 };
 
+extern const struct scanner basic_scanner, avx2_scanner, avx512_scanner;
+
 const struct scanner *scanner_for_this_cpu(void);
+
+/* The last step of every scan. */
+void scan_settle_end(const struct grammar *grammar, struct slice bytes, bool at_end, struct scan *scan);
 
 /* Where the row after the one that ends at `end` begins. */
 static inline size_t after_row_end(const struct grammar *grammar, struct slice bytes, size_t end) {

@@ -17,7 +17,7 @@ struct separated_plan {
     size_t empty_count; /* how many of the last of those must be empty */
     const struct column *columns;
     size_t column_count;
-    const ptrdiff_t *places; /* of each column among the values, or -1 if it is absent; NULL for in order */
+    const ptrdiff_t *places; /* each column's own among the values, or -1 if absent; NULL for in order */
     uint64_t first_line;     /* of what the intake holds next */
     enum blank_rule blanks;
     uint64_t skip_last;   /* rows, not counting blank ones */

@@ -5,9 +5,9 @@
 
 #include "field/form.h"
 
-/* Records that are not in ASCII are made in three passes: this one for every field, which writes ASCII; then
- * translate_bytes over the whole records, with `page->from_ascii`; then column_encode for the rows that this
- * did not return. It may write to the field in any row. */
+/* Records are made in three passes: this one for every field, which writes ASCII; then, unless the page is
+ * ASCII-compatible, translate_bytes over the whole records with `page->from_ascii`; then column_encode for
+ * the rows that this did not return. It may write to the field in any row. */
 rowset column_encode_ascii(const struct field *field, const struct charset *page, const struct cell *cells,
                            struct batch *batch, struct strip out);
 

@@ -58,7 +58,7 @@ struct text_rules {
     enum letter_case letter_case;
     enum trim_rule trim;
     enum normal_form normalize;
-    int64_t max_length; /* in characters; negative for none */
+    int64_t max_length; /* truncate-at, in characters; negative for none */
     const char *join;   /* goes between a JSON array's values; NULL refuses several */
 };
 
@@ -74,6 +74,7 @@ struct number_rules {
     enum byte_order byte_order;
     enum float_format float_format;
     bool blank_when_zero;
+    char plus; /* under SIGN_MINUS, what printf's + or space flag puts in place of a minus; otherwise 0 */
     const char *thousands_separator; /* "" for none */
     const char *decimal_separator;
     const char *printf_codes, *picture;
@@ -84,6 +85,7 @@ struct date_rules {
     const char *codes, *input_codes;
     int64_t first_year;
     bool drop_time, drop_zone;
+    bool from_clock; /* the format takes what it needs, and the rest is no loss */
     struct date_format format, input_format;
     bool has_shape, has_input_shape;
     struct date_shape shape, input_shape;
@@ -135,11 +137,23 @@ struct field {
     const char *pad;
     struct slice stored_pad;
     struct slice stored_null; /* `width` long; empty if there is none. A constant's or filler's bytes */
+    bool null_is_stored;      /* `stored_null` reads as a null, so no value may be stored as that */
+    bool null_may_collide;    /* and the form's shortcuts could take it for a value */
     enum null_indicator indicator;
     const char *indicator_hex;
     uint8_t indicator_bytes[2];      /* for a null, then for a value */
     const struct presence *presence; /* NULL if every record has the field */
 };
+
+/* The first applies printf= or picture=. The second checks the settings and works out the rest; `stored` says
+ * whether the field lies in a fixed-width record, and the work's scratch must last as long as the field. Both
+ * return NULL, or what is wrong and its cure, as words that follow the field's name. */
+const char *field_expand_shorthand(struct field *field, struct arena *arena);
+const char *field_prepare(struct field *field, bool stored, struct work *work, struct arena *arena);
+
+static inline bool is_number_type(enum value_type type) {
+    return type == TYPE_INTEGER || type == TYPE_DECIMAL;
+}
 
 /* Reads a cell as the extract spells it, then rounds, trims and checks it. A null gives the default, a null
  * value, or a refusal, as the field says. */
@@ -161,3 +175,7 @@ struct cell field_print(const struct field *field, const struct value *value, st
 
 /* Marks the row bad with the field, the value, `work.rule` and the layout's line. */
 void field_reject(const struct field *field, struct cell cell, struct batch *batch, size_t row);
+
+/* The same for stored bytes, which lie at `offset` in their file. */
+void field_reject_stored(const struct field *field, struct slice stored, uint64_t offset, struct batch *batch,
+                         size_t row);

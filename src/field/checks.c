@@ -1,0 +1,142 @@
+/* What a layout asks of a field's values: values=, characters=, min= and max=. */
+#include "field/rules.h"
+#include "text/show.h"
+#include "text/unicode.h"
+
+enum { LONGEST_LIST_SHOWN = 120 };
+
+struct character_set {
+    bool has_byte[256]; /* of ASCII; false for the rest */
+    struct character_range {
+        int32_t first, last;
+    } * ranges;
+    size_t range_count;
+};
+
+/* "A-Z0-9 .-": a hyphen at either end stands for itself. */
+static const char *parse_characters(struct checks *checks, struct arena *arena) {
+    struct character_set *set = ARENA_NEW(arena, struct character_set);
+    for (struct slice rest = slice_of(checks->characters); rest.length > 0;) {
+        struct character_range *range = ARENA_PUSH(arena, set->ranges, set->range_count);
+        range->first = range->last = utf8_take(&rest);
+        if (rest.length > 1 && rest.data[0] == '-') {
+            rest = slice_from(rest, 1);
+            range->last = utf8_take(&rest);
+        }
+        if (range->last < range->first)
+            return "has a range in characters= that runs backwards; put a literal hyphen first or last";
+        for (int32_t character = range->first; character <= MIN(range->last, 0x7F); character++)
+            set->has_byte[character] = true;
+    }
+    checks->character_set = set;
+    return NULL;
+}
+
+/* The first character that is not in the set, or -1. */
+static int32_t find_stranger(const struct character_set *set, struct slice text) {
+    bool all_ascii = true;
+    for (size_t i = 0; i < text.length; i++)
+        all_ascii &= set->has_byte[text.data[i]];
+    while (!all_ascii && text.length > 0) {
+        int32_t character = utf8_take(&text);
+        size_t at = 0;
+        while (at < set->range_count &&
+               (character < set->ranges[at].first || character > set->ranges[at].last))
+            at++;
+        if (at == set->range_count)
+            return character;
+    }
+    return -1;
+}
+
+/* Padding is no part of a value, and a value reads back with or without it. */
+static struct slice comparable_text(const struct field *field, const struct value *value, struct work *work) {
+    if (field->type != TYPE_TEXT && field->type != TYPE_DIGITS)
+        return cell_text(field_plain(field, value, work));
+    if (field->form == NULL || (field->type == TYPE_TEXT && field->pad[0] != ' '))
+        return value->text;
+    if (field->type == TYPE_DIGITS)
+        return field->pad[0] == '0' ? slice_trim_start(value->text, '0') : value->text;
+    struct slice text = field->justify == JUSTIFY_LEFT ? value->text : slice_trim_start(value->text, ' ');
+    return field->justify == JUSTIFY_RIGHT ? text : slice_trim_end(text, ' ');
+}
+
+static const char *parse_literal(const struct field *field, const char *attribute, struct slice text,
+                                 struct work *work, struct value *value) {
+    bool accepted = field_accept_literal(field, text, work, value);
+    if (accepted && !value->null && work->changes == 0)
+        return NULL;
+    return arena_printf(&work->scratch, "has %s in %s=, which %s", show_value(text, &work->scratch),
+                        attribute, accepted ? "the field cannot hold as it is" : work->rule);
+}
+
+static const char *parse_values(struct field *field, struct work *work, struct arena *arena) {
+    for (const char *rest = field->checks.values;; rest++) {
+        struct slice text = {(const uint8_t *)rest, strcspn(rest, "|")};
+        struct value value;
+        const char *wrong = parse_literal(field, "values", text, work, &value);
+        if (wrong != NULL)
+            return wrong;
+        map_insert(&field->checks.value_set, arena, comparable_text(field, &value, work), 0);
+        rest += text.length;
+        if (*rest == '\0')
+            return NULL;
+    }
+}
+
+static struct number number_of_digits(struct slice digits) {
+    return (struct number){slice_trim_start(digits, '0'), slice_head(digits, 0), false};
+}
+
+static int compare_values(enum value_type type, const struct value *a, const struct value *b) {
+    if (type == TYPE_DATE)
+        return date_compare(&a->moment, &b->moment);
+    if (type == TYPE_FLOAT)
+        return (a->real > b->real) - (a->real < b->real);
+    struct number first = type == TYPE_DIGITS ? number_of_digits(a->text) : a->number;
+    struct number second = type == TYPE_DIGITS ? number_of_digits(b->text) : b->number;
+    return number_compare(&first, &second);
+}
+
+const char *checks_prepare(struct field *field, struct work *work, struct arena *arena) {
+    struct checks *checks = &field->checks;
+    const char *wrong = checks->values != NULL ? parse_values(field, work, arena) : NULL;
+    if (wrong == NULL && checks->characters != NULL)
+        wrong = parse_characters(checks, arena);
+    if (wrong == NULL && checks->min != NULL)
+        wrong = parse_literal(field, "min", slice_of(checks->min), work, &checks->lowest);
+    if (wrong == NULL && checks->max != NULL)
+        wrong = parse_literal(field, "max", slice_of(checks->max), work, &checks->highest);
+    if (wrong == NULL && checks->min != NULL && checks->max != NULL &&
+        compare_values(field->type, &checks->lowest, &checks->highest) > 0)
+        wrong = "has a min= above its max=";
+    checks->any = checks->values || checks->characters || checks->min || checks->max;
+    return wrong;
+}
+
+static bool has_allowed_characters(const struct field *field, struct slice text, struct work *work) {
+    int32_t stranger = find_stranger(field->checks.character_set, text);
+    if (stranger < 0)
+        return true;
+    uint8_t bytes[MAX_CHARACTER_BYTES];
+    struct slice shown = {bytes, utf8_put(stranger, bytes)};
+    return refuse(work, "has %s, but only these are allowed: %s",
+                  field->sensitive ? "another character" : show_value(shown, &work->scratch),
+                  field->checks.characters);
+}
+
+bool checks_allow(const struct field *field, const struct value *value, struct work *work) {
+    const struct checks *checks = &field->checks;
+    size_t found = 0;
+    if (checks->values != NULL && !map_find(&checks->value_set, comparable_text(field, value, work), &found))
+        return refuse(work, "is not one of %s",
+                      strlen(checks->values) <= LONGEST_LIST_SHOWN ? checks->values : "the field's values");
+    if (checks->characters != NULL &&
+        !has_allowed_characters(field, comparable_text(field, value, work), work))
+        return false;
+    if (checks->min != NULL && compare_values(field->type, value, &checks->lowest) < 0)
+        return refuse(work, "is below the minimum of %s", checks->min);
+    if (checks->max != NULL && compare_values(field->type, value, &checks->highest) > 0)
+        return refuse(work, "is above the maximum of %s", checks->max);
+    return true;
+}

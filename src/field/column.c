@@ -1,0 +1,214 @@
+#include "field/column.h"
+
+#include "field/rules.h"
+#include "field/shortcuts.h"
+
+enum { FEW_ROWS = 8 }; /* too few to be worth a shortcut over the whole batch */
+
+static uint8_t *in_row(struct strip strip, size_t row) {
+    return strip.first + row * strip.stride;
+}
+
+static struct strip past_indicator(const struct field *field, struct strip strip) {
+    return (struct strip){strip.first + (field->indicator == INDICATOR_BEFORE), strip.stride};
+}
+
+static uint8_t *indicator_in(const struct field *field, struct strip strip, size_t row) {
+    return in_row(strip, row) + (field->indicator == INDICATOR_BEFORE ? 0 : field->width);
+}
+
+static bool works_in_ascii(const struct field *field, const struct charset *page) {
+    return field->charset == page && page->holds_ascii && page->kind != CHARSET_MULTI_BYTE &&
+           !field->counts_characters;
+}
+
+static rowset rows_holding(struct slice bytes, struct strip strip, rowset rows) {
+    rowset holding = 0;
+    FOR_EACH_ROW (row, rows) {
+        const uint8_t *stored = in_row(strip, row);
+        if (stored[0] == bytes.data[0] && memcmp(stored, bytes.data, bytes.length) == 0)
+            holding |= one_row(row);
+    }
+    return holding;
+}
+
+/* Shortcuts know nothing of a field's checks. Text that one took is the value as it stands, unless its case
+ * changed. */
+static rowset rows_passing_checks(const struct field *field, const struct cell *cells, rowset rows,
+                                  bool recased, struct work *work) {
+    if (!field->checks.any)
+        return rows;
+    bool is_value = field->type == TYPE_DIGITS || (field->type == TYPE_TEXT && !recased);
+    FOR_EACH_ROW (row, rows) {
+        struct value value = {.text = cell_text(cells[row])};
+        if (cells[row].length > 0 &&
+            !(is_value ? checks_allow(field, &value, work) : field_accept(field, cells[row], work, &value)))
+            rows &= ~one_row(row);
+    }
+    work->changes = 0;
+    return rows;
+}
+
+static rowset encode_by_shortcut(const struct field *field, const struct cell *cells, struct slice null,
+                                 struct batch *batch, struct strip out) {
+    rowset done = field->form->encode_column(field, cells, batch->count, &batch->work, out);
+    if (field->null_may_collide)
+        done &= ~rows_holding(null, out, done);
+    return rows_passing_checks(field, cells, done, field->text.letter_case != CASE_KEEP, &batch->work);
+}
+
+rowset column_encode_ascii(const struct field *field, const struct charset *page, const struct cell *cells,
+                           struct batch *batch, struct strip out) {
+    if (field->role != ROLE_DATA || !field->form->textual || field->form->encode_column == NULL ||
+        !works_in_ascii(field, page) || batch->count == 0)
+        return 0;
+    bool indicated = field->indicator != INDICATOR_NONE;
+    if (indicated && !page->ascii_compatible)
+        return 0;
+    struct slice null = field->stored_null;
+    if (field->null_may_collide && !page->ascii_compatible) {
+        uint8_t *ascii = arena_bytes(&batch->work.scratch, null.length);
+        translate_bytes(page->to_ascii, null.data, ascii, null.length);
+        null.data = ascii;
+    }
+    rowset done = encode_by_shortcut(field, cells, null, batch, past_indicator(field, out));
+    FOR_EACH_ROW (row, indicated ? done : 0)
+        *indicator_in(field, out, row) = field->indicator_bytes[cells[row].length > 0];
+    return done;
+}
+
+/* Where other rows hold something else in these bytes, the shortcut works beside the records. */
+static rowset encode_stored_by_shortcut(const struct field *field, const struct cell *cells, rowset rows,
+                                        struct batch *batch, struct strip out) {
+    size_t width = (size_t)field->width;
+    struct strip value = past_indicator(field, out);
+    bool in_place = (batch->good & rows_below(batch->count) & ~rows) == 0;
+    struct strip target = value;
+    if (!in_place)
+        target = (struct strip){arena_bytes(&batch->work.scratch, batch->count * width), width};
+    rowset done = encode_by_shortcut(field, cells, field->stored_null, batch, target) & rows;
+    FOR_EACH_ROW (row, in_place ? 0 : done)
+        memcpy(in_row(value, row), in_row(target, row), width);
+    FOR_EACH_ROW (row, field->indicator != INDICATOR_NONE ? done : 0)
+        *indicator_in(field, out, row) = field->indicator_bytes[1];
+    return done;
+}
+
+void column_encode(const struct field *field, const struct cell *cells, rowset rows, struct batch *batch,
+                   struct strip out) {
+    struct work *work = &batch->work;
+    rows &= batch->good;
+    if (!field->form->textual && field->form->encode_column != NULL && count_rows(rows) >= FEW_ROWS)
+        rows &= ~encode_stored_by_shortcut(field, cells, rows, batch, out);
+    FOR_EACH_ROW (row, rows) {
+        struct value value;
+        if (!field_accept(field, cells[row], work, &value) ||
+            field_encode(field, &value, work, in_row(out, row)) == 0)
+            field_reject(field, cells[row], batch, row);
+        else if (work->changes != 0)
+            batch_note_changes(batch, row);
+    }
+}
+
+static rowset decode_by_shortcut(const struct field *field, struct strip stored, struct strip ascii,
+                                 struct batch *batch, struct cell *cells) {
+    struct strip source = past_indicator(field, field->form->textual ? ascii : stored);
+    rowset done = field->form->decode_column(field, source, batch->count, &batch->work, cells);
+    if (field->null_may_collide)
+        done &= ~rows_holding(field->stored_null, stored, done);
+    FOR_EACH_ROW (row, field->indicator != INDICATOR_NONE ? done : 0)
+        if (*indicator_in(field, stored, row) != field->indicator_bytes[1] || cells[row].length == 0)
+            done &= ~one_row(row);
+    return rows_passing_checks(field, cells, done, false, &batch->work);
+}
+
+static rowset decode_constant(const struct field *field, struct strip stored, rowset rows, size_t count,
+                              struct cell *cells) {
+    struct cell cell =
+        field->role == ROLE_FILLER ? null_cell() : cell_of(field->default_value.text, CELL_QUOTED);
+    for (size_t row = 0; cells != NULL && row < count; row++)
+        cells[row] = cell;
+    return field->role == ROLE_FILLER ? rows : rows_holding(field->stored_null, stored, rows);
+}
+
+void column_decode(const struct field *field, const struct charset *page, struct strip stored,
+                   struct strip ascii, rowset rows, struct batch *batch, struct cell *cells) {
+    struct work *work = &batch->work;
+    rowset done = 0;
+    if (field->role != ROLE_DATA)
+        done = decode_constant(field, stored, rows, batch->count, cells);
+    else if (field->form->decode_column != NULL && (!field->form->textual || works_in_ascii(field, page)))
+        done = decode_by_shortcut(field, stored, ascii, batch, cells);
+    FOR_EACH_ROW (row, rows_below(batch->count) & ~done) {
+        struct slice bytes = {in_row(stored, row), field->size};
+        struct cell cell = null_cell();
+        struct value value;
+        if (rows & batch->good & one_row(row)) {
+            if (field_decode(field, bytes, work, &value))
+                cell = field_plain(field, &value, work);
+            else
+                field_reject_stored(field, bytes, batch->offset[row] + field->offset, batch, row);
+        }
+        if (cells != NULL)
+            cells[row] = cell;
+    }
+}
+
+static bool prints_plainly(const struct number_rules *rules) {
+    return (rules->sign == SIGN_MINUS || rules->sign == SIGN_NONE) && rules->plus == 0 &&
+           (rules->point == POINT_EXPLICIT || rules->scale == 0) && rules->thousands_separator[0] == '\0' &&
+           strcmp(rules->decimal_separator, ".") == 0;
+}
+
+static rowset print_by_shortcut(const struct field *field, bool plain, const struct cell *cells, size_t count,
+                                struct work *work, struct cell *out) {
+    if (field->type == TYPE_DATE)
+        return date_text_column(field, plain, cells, count, work, out);
+    if (is_number_type(field->type) && (plain || prints_plainly(&field->number)))
+        return numeral_plain_column(field, cells, count, work, out);
+    return 0;
+}
+
+static rowset null_rows(const struct cell *cells, rowset rows) {
+    FOR_EACH_ROW (row, rows)
+        rows ^= (rowset) !(cells[row].flags & CELL_NULL) << row;
+    return rows;
+}
+
+static const struct cell *column_text(const struct field *field, bool plain, const struct cell *cells,
+                                      rowset rows, struct batch *batch) {
+    struct work *work = &batch->work;
+    size_t count = batch->count;
+    if (field->verbatim || count == 0)
+        return cells;
+    bool is_text = field->type == TYPE_TEXT || field->type == TYPE_DIGITS;
+    rowset done = is_text ? text_final_rows(field, cells, count) : 0;
+    done = rows_passing_checks(field, cells, done, false, work);
+    if (is_text && field->null == NULL_OF_FORMAT && field->default_value.null)
+        done |= null_rows(cells, rows & ~done);
+    if (is_text && (rows & batch->good & ~done) == 0)
+        return cells;
+    struct cell *out = memcpy(arena_aligned(&work->scratch, count * sizeof *out), cells, count * sizeof *out);
+    if (!is_text)
+        done = rows_passing_checks(field, cells, print_by_shortcut(field, plain, cells, count, work, out),
+                                   false, work);
+    FOR_EACH_ROW (row, rows & batch->good & ~done) {
+        struct value value;
+        if (field_accept(field, cells[row], work, &value))
+            out[row] = plain ? field_plain(field, &value, work) : field_print(field, &value, work);
+        else
+            field_reject(field, cells[row], batch, row);
+        batch_note_changes(batch, row);
+    }
+    return out;
+}
+
+const struct cell *column_print(const struct field *field, const struct cell *cells, rowset rows,
+                                struct batch *batch) {
+    return column_text(field, false, cells, rows, batch);
+}
+
+const struct cell *column_plain(const struct field *field, const struct cell *cells, rowset rows,
+                                struct batch *batch) {
+    return column_text(field, true, cells, rows, batch);
+}

@@ -1,0 +1,131 @@
+/* Dates and times in a field's own format, which may drop nothing unless the layout allows it. */
+#include "field/rules.h"
+#include "field/shortcuts.h"
+
+enum { NANOSECOND_DIGITS = 9 };
+
+const char *date_prepare(struct date_rules *rules, struct arena *arena) {
+    const char *wrong = date_format_compile(rules->codes, (int)rules->first_year, arena, &rules->format);
+    if (wrong != NULL)
+        return arena_printf(arena, "has a bad format: %s", wrong);
+    rules->has_shape = date_shape_of_format(&rules->format, &rules->shape);
+    if (rules->input_codes == NULL)
+        return NULL;
+    wrong = date_format_compile(rules->input_codes, (int)rules->first_year, arena, &rules->input_format);
+    if (wrong != NULL)
+        return arena_printf(arena, "has a bad input-format: %s", wrong);
+    rules->has_input_shape = date_shape_of_format(&rules->input_format, &rules->input_shape);
+    return NULL;
+}
+
+/* `read` gives ISO 8601, which must be writable again whatever the input-format, unless the two could be
+ * confused. */
+static bool may_be_iso(const struct date_rules *rules, struct slice text) {
+    return strncmp(rules->input_codes, "%Y-%d", 5) != 0 && text.length > 4 &&
+           (text.data[4] == '-' || text.data[2] == ':');
+}
+
+static const char *parse_cell(const struct date_rules *rules, struct cell cell, enum date_order order,
+                              struct moment *moment) {
+    struct slice text = cell_text(cell);
+    if (rules->input_codes == NULL)
+        return date_parse_any(text, order, moment);
+    const char *wrong = date_parse(&rules->input_format, text, moment);
+    if (wrong != NULL && may_be_iso(rules, text) && date_parse_any(text, ORDER_UNSTATED, moment) == NULL)
+        return NULL;
+    return wrong;
+}
+
+/* Clears the part of the time that the format cannot hold, and says whether that was anything. */
+static bool drop_time(const struct date_format *format, struct moment *moment) {
+    struct moment before = *moment;
+    uint32_t unit = 1;
+    for (unsigned digits = format->fraction_digits; digits < NANOSECOND_DIGITS; digits++)
+        unit *= 10;
+    moment->hour = format->parts & MOMENT_TIME ? moment->hour : 0;
+    moment->minute = format->has_minute ? moment->minute : 0;
+    moment->second = format->has_second ? moment->second : 0;
+    moment->nanosecond -= moment->nanosecond > 0 ? moment->nanosecond % unit : 0;
+    return moment->hour != before.hour || moment->minute != before.minute ||
+           moment->second != before.second || moment->nanosecond != before.nanosecond;
+}
+
+static bool has_needed_parts(const struct date_format *format, const struct moment *moment,
+                             struct work *work) {
+    unsigned lacking = format->parts & ~(unsigned)moment->parts;
+    if (lacking & MOMENT_DATE)
+        return refuse(work, "has no date, which the format %s needs", format->codes);
+    if ((lacking & MOMENT_TIME) && !(format->parts & MOMENT_DATE))
+        return refuse(work, "has no time, which the format %s needs", format->codes);
+    if (lacking & MOMENT_ZONE)
+        return refuse(work, "has no zone offset, which the format %s needs", format->codes);
+    if (format->has_year && !format->has_century && (unsigned)(moment->year - format->first_year) > 99)
+        return refuse(work, "would read back in another century, since %%y covers %d to %d; set first-year=",
+                      format->first_year, format->first_year + 99);
+    return true;
+}
+
+bool date_accept(const struct field *field, struct cell cell, struct work *work, struct moment *moment) {
+    const struct date_rules *rules = &field->date;
+    const char *wrong = parse_cell(rules, cell, work->dialect.date_order, moment);
+    if (wrong != NULL)
+        return refuse(work, "%s", wrong);
+    if (!has_needed_parts(&rules->format, moment, work))
+        return false;
+    bool loses_time = drop_time(&rules->format, moment) && !rules->from_clock;
+    bool loses_zone = !(rules->format.parts & MOMENT_ZONE) && moment->zone_minutes != 0;
+    if (loses_time && !rules->drop_time)
+        return refuse(work, "has a time that the format %s cannot hold; set drop-time=\"true\" to drop it",
+                      rules->codes);
+    if (loses_zone && !rules->drop_zone)
+        return refuse(work,
+                      "has a zone offset that the format %s cannot hold; set drop-zone=\"true\" to "
+                      "drop it",
+                      rules->codes);
+    work->changes |= (unsigned)(loses_time || loses_zone) << CHANGE_CUT;
+    moment->zone_minutes = (int16_t)(loses_zone ? 0 : moment->zone_minutes);
+    moment->parts = (uint8_t)rules->format.parts;
+    return true;
+}
+
+struct slice date_text(const struct field *field, const struct moment *moment, struct arena *scratch) {
+    uint8_t *text = arena_bytes(scratch, field->date.format.length);
+    return (struct slice){text, date_print(&field->date.format, moment, text)};
+}
+
+static const char *date_form_prepare(struct field *field, struct arena *arena) {
+    int64_t needed =
+        (int64_t)(field->date.format.length * (field->counts_characters ? 1 : field->charset->unit));
+    if (field->width == 0)
+        field->width = needed;
+    if (field->width < needed)
+        return arena_printf(arena, "has a format that needs %d columns, but a width of %d", (int)needed,
+                            (int)field->width);
+    if (field->width > needed && is_digit((uint8_t)field->pad[0]))
+        return "has padding that would change its value; put leading digits in the format";
+    return NULL;
+}
+
+static size_t date_encode(const struct field *field, const struct value *value, struct work *work,
+                          uint8_t *out) {
+    return form_place_text(field, date_text(field, &value->moment, &work->scratch), work, out);
+}
+
+static bool date_decode(const struct field *field, struct slice stored, struct work *work,
+                        struct value *value) {
+    struct slice text;
+    if (!form_stored_text(field, stored, work, &text))
+        return false;
+    if (slice_trim(text).length == 0)
+        return refuse(work, "is blank; set null=\"spaces\" to allow that");
+    const char *wrong = date_parse(&field->date.format, text, &value->moment);
+    if (wrong != NULL && !is_digit((uint8_t)field->pad[0])) {
+        if (!form_stored_text(field, without_padding(field, stored), work, &text))
+            return false;
+        wrong = date_parse(&field->date.format, text, &value->moment);
+    }
+    return wrong == NULL || refuse(work, "%s", wrong);
+}
+
+const struct form date_form = {date_form_prepare,  date_encode,        date_decode,
+                               date_encode_column, date_decode_column, .textual = true};

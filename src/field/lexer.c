@@ -1,0 +1,21 @@
+#include "field/lexer.h"
+
+enum { GROUP_TAIL = 4 }; /* a mark and three digits */
+
+bool lexer_prepare(struct lexer *lexer, const struct field *field, const struct work *work, size_t gap) {
+    const struct number_spelling *spelling = &work->dialect.numbers;
+    uint8_t mark = spelling->mark == MARK_COMMA ? ',' : '.';
+    if (field->number.scale < 0 || (size_t)field->number.scale + gap >= LANES ||
+        slice_equal(spelling->thousands, (struct slice){&mark, 1}))
+        return false;
+    size_t scale = (size_t)field->number.scale;
+    *lexer = (struct lexer){
+        .mark = vector_of(mark),
+        .whole_lanes = vector_first(LANES - scale - gap),
+        .scale = scale,
+        .gap = gap,
+        .doubtful_tail = spelling->mark == MARK_UNSTATED && spelling->semicolons ? GROUP_TAIL : SIZE_MAX,
+        .exact_differs = mark != '.',
+    };
+    return true;
+}

@@ -1,0 +1,215 @@
+/* Right-justified numerals whose digits fit one vector. */
+#include "field/lexer.h"
+#include "field/shortcuts.h"
+
+/* A numeral as an optional sign column and a body, of which the last vector holds the digits and the `head`
+ * before it only padding. */
+struct numeral_column {
+    vector pad, point, point_lane;
+    vector body_lanes, head_lanes;
+    size_t body_start, body_end; /* in the field */
+    size_t sign_at;              /* of the sign's own column */
+    size_t room;                 /* lanes for digits, point and a floating minus */
+    size_t most_lanes;           /* for digits and point */
+    size_t scale;
+    uint32_t units_bit; /* the first lane that is shown even if it is zero */
+    bool has_point, has_head, has_sign_column, zero_padded, unsigned_only;
+};
+
+static bool is_plainly_spelt(const struct field *field) {
+    const struct number_rules *rules = &field->number;
+    uint8_t point = (uint8_t)rules->decimal_separator[0];
+    return rules->thousands_separator[0] == '\0' && point < 0x80 && rules->decimal_separator[1] == '\0' &&
+           rules->plus == 0 && rules->scale >= 0 && rules->scale < LANES - 1 && !rules->blank_when_zero;
+}
+
+/* The digits that any integer of the field's bits can have. */
+static size_t most_digits(const struct number_rules *rules) {
+    size_t most = rules->bits == 32 ? 9 : LANES;
+    return rules->digits > 0 ? MIN(most, (size_t)rules->digits) : most;
+}
+
+static bool numeral_column_of(const struct field *field, struct numeral_column *column) {
+    const struct number_rules *rules = &field->number;
+    size_t width = (size_t)field->width;
+    bool has_sign_column = rules->sign == SIGN_LEADING || rules->sign == SIGN_TRAILING;
+    size_t body = width - has_sign_column;
+    size_t scale = (size_t)rules->scale;
+    bool has_point = rules->point == POINT_EXPLICIT && scale > 0;
+    if (!is_plainly_spelt(field) || field->justify != JUSTIFY_RIGHT || ascii_pad(field) == 0 ||
+        body < (has_point ? scale + 2 : 1) || body > 2 * LANES)
+        return false;
+    size_t room = MIN(body, LANES);
+    *column = (struct numeral_column){
+        .pad = vector_of(ascii_pad(field)),
+        .point = vector_of((uint8_t)rules->decimal_separator[0]),
+        .point_lane =
+            has_point ? vector_first(LANES - scale) ^ vector_first(LANES - scale - 1) : vector_of(0),
+        .body_lanes = ~vector_first(LANES - room),
+        .head_lanes = vector_first(body - room),
+        .body_start = rules->sign == SIGN_LEADING,
+        .body_end = width - (rules->sign == SIGN_TRAILING),
+        .sign_at = rules->sign == SIGN_TRAILING ? width - 1 : 0,
+        .room = room,
+        .most_lanes = MIN(room, most_digits(rules) + has_point),
+        .scale = scale,
+        .units_bit = 1U << (has_point ? LANES - scale - 2 : LANES - 1),
+        .has_point = has_point,
+        .has_head = body > LANES,
+        .has_sign_column = has_sign_column,
+        .zero_padded = ascii_pad(field) == '0',
+        .unsigned_only = rules->sign == SIGN_NONE,
+    };
+    return true;
+}
+
+ALWAYS_INLINE size_t first_shown_lane(vector digits, uint32_t units_bit) {
+    return (size_t)__builtin_ctz(~vector_bits(vector_equal(digits, vector_of('0'))) | units_bit);
+}
+
+/* `floating`: the sign is a minus just before the first digit, and the body is one vector. */
+ALWAYS_INLINE rowset encode_numerals(struct numeral_column column, struct lexer lexer,
+                                     const struct cell *cells, size_t count, struct strip out,
+                                     bool floating) {
+    rowset missed = 0;
+    for (size_t row = 0; row < count; row++, out.first += out.stride) {
+        struct lexed number;
+        if (UNLIKELY(!lex_number(&lexer, cells[row], &number))) {
+            missed |= one_row(row);
+            continue;
+        }
+        size_t start = first_shown_lane(number.digits, column.units_bit);
+        size_t minus = number.negative && (floating || !column.has_sign_column);
+        if (UNLIKELY((LANES - start > column.most_lanes) | (LANES - start + minus > column.room) |
+                     (!floating & column.unsigned_only & number.negative))) {
+            missed |= one_row(row);
+            continue;
+        }
+        vector text = vector_select(column.point_lane, column.point, number.digits);
+        text = vector_select(vector_first(start), vector_of('-'), text);
+        size_t padded = start - (floating || !column.zero_padded ? minus : 0);
+        text = vector_select(vector_first(padded), column.pad, text);
+        if (!floating && column.has_head)
+            store_lanes(out.first + column.body_start, column.head_lanes, column.pad);
+        store_lanes(out.first + column.body_end - LANES, column.body_lanes, text);
+        if (!floating && column.has_sign_column)
+            out.first[column.sign_at] = number.negative ? '-' : '+';
+        else if (!floating && column.zero_padded)
+            out.first[0] = number.negative ? '-' : column.has_head ? '0' : out.first[0];
+    }
+    return rows_below(count) & ~missed;
+}
+
+rowset numeral_encode_column(const struct field *field, const struct cell *cells, size_t count,
+                             struct work *work, struct strip out) {
+    struct numeral_column column;
+    struct lexer lexer;
+    if (!numeral_column_of(field, &column) || !lexer_prepare(&lexer, field, work, column.has_point))
+        return 0;
+    if (field->number.sign == SIGN_MINUS && !column.zero_padded && !column.has_head)
+        return encode_numerals(column, lexer, cells, count, out, true);
+    return encode_numerals(column, lexer, cells, count, out, false);
+}
+
+ALWAYS_INLINE bool head_is_padding(const struct numeral_column *column, const uint8_t *stored,
+                                   vector ignored) {
+    vector head = vector_load(stored + column->body_start);
+    return !column->has_head ||
+           vector_bits(column->head_lanes & ~ignored & ~vector_equal(head, column->pad)) == 0;
+}
+
+/* Where the stored text, less its padding, is the plain form already, the cell points at it. */
+static rowset decode_in_place(struct numeral_column column, struct strip stored, size_t count,
+                              struct cell *cells) {
+    uint32_t body = vector_bits(column.body_lanes);
+    rowset missed = 0;
+    for (size_t row = 0; row < count; row++, stored.first += stored.stride) {
+        const uint8_t *last = stored.first + column.body_end - LANES;
+        vector text = vector_load(last);
+        uint32_t shown = ~vector_bits(vector_equal(text, column.pad)) & body;
+        uint32_t start = (uint32_t)__builtin_ctz(shown | column.units_bit);
+        uint32_t negative = last[start] == '-';
+        uint32_t first_digit = 1U << (start + negative);
+        uint32_t wanted = (1U << LANES) - first_digit;
+        vector right = vector_select(column.point_lane, vector_equal(text, column.point),
+                                     vector_between(text, '0', '9'));
+        uint32_t nonzero = vector_bits(vector_between(text, '1', '9')) & wanted;
+        cells[row] = (struct cell){last + start, LANES - start, CELL_EXACT};
+        if (UNLIKELY((wanted & ~vector_bits(right)) | !(first_digit & (nonzero | column.units_bit)) |
+                     !(wanted & column.units_bit) | (negative & (column.unsigned_only | (nonzero == 0))) |
+                     (LANES - start - negative > column.most_lanes) |
+                     !head_is_padding(&column, stored.first, vector_of(0))))
+            missed |= one_row(row);
+    }
+    return rows_below(count) & ~missed;
+}
+
+/* The body's lanes that are padding or a minus before the digits, as bits. */
+ALWAYS_INLINE uint32_t lanes_before_digits(const struct numeral_column *column, vector text, bool *negative) {
+    uint32_t shown = ~vector_bits(vector_equal(text, column->pad)) & vector_bits(column->body_lanes);
+    shown = column->zero_padded ? vector_bits(column->body_lanes) : shown;
+    uint32_t first = shown & -shown;
+    bool may_float = !column->has_sign_column && !(column->zero_padded && column->has_head);
+    bool minus = may_float & ((vector_bits(vector_equal(text, vector_of('-'))) & first) != 0);
+    *negative |= minus;
+    return (first << minus) - 1;
+}
+
+static rowset decode_through_digits(struct numeral_column column, struct strip stored, size_t count,
+                                    struct work *work, struct cell *cells) {
+    uint8_t *texts = arena_bytes(&work->scratch, count * 2 * LANES);
+    bool minus_in_head = column.zero_padded && column.has_head && !column.has_sign_column;
+    vector whole_lanes = column.has_point ? vector_first(LANES - column.scale) : vector_of(0);
+    rowset missed = 0;
+    for (size_t row = 0; row < count; row++, stored.first += stored.stride) {
+        const uint8_t *last = stored.first + column.body_end - LANES;
+        vector text = vector_load(last);
+        uint8_t sign = stored.first[column.sign_at];
+        bool negative = (column.has_sign_column | minus_in_head) & (sign == '-');
+        bool fits = head_is_padding(&column, stored.first, vector_first(minus_in_head & negative));
+        uint32_t before = lanes_before_digits(&column, text, &negative);
+        size_t start = (size_t)__builtin_ctz(~before | 1U << LANES);
+        vector right = vector_select(column.point_lane, vector_equal(text, column.point),
+                                     vector_between(text, '0', '9'));
+        fits &= ((vector_bits(right) | before) & ALL_LANES) == ALL_LANES && !(before & column.units_bit);
+        vector digits = vector_select(whole_lanes, vector_load(last - 1), text);
+        digits = vector_select(vector_first(MIN(start + column.has_point, LANES)), vector_of('0'), digits);
+        fits &= LANES - first_shown_lane(digits, 1U << LANES) + column.has_point <= column.most_lanes;
+        cells[row] = plain_of_digits(digits, column.scale, negative, texts + row * 2 * LANES);
+        if (UNLIKELY(!fits | (negative & column.unsigned_only) |
+                     (column.has_sign_column & (sign != '-') & (sign != '+'))))
+            missed |= one_row(row);
+    }
+    return rows_below(count) & ~missed;
+}
+
+rowset numeral_decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
+                             struct cell *cells) {
+    struct numeral_column column;
+    if (!numeral_column_of(field, &column))
+        return 0;
+    bool looks_plain = column.has_point ? column.point[0] == '.' : column.scale == 0;
+    if (looks_plain && !column.zero_padded && !column.has_sign_column)
+        return decode_in_place(column, stored, count, cells);
+    return decode_through_digits(column, stored, count, work, cells);
+}
+
+rowset numeral_plain_column(const struct field *field, const struct cell *cells, size_t count,
+                            struct work *work, struct cell *out) {
+    struct lexer lexer;
+    if (!lexer_prepare(&lexer, field, work, 0))
+        return 0;
+    uint8_t *texts = arena_bytes(&work->scratch, count * 2 * LANES);
+    size_t least_start = LANES - most_digits(&field->number);
+    bool unsigned_only = field->number.sign == SIGN_NONE;
+    rowset done = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct lexed number;
+        if (!lex_number(&lexer, cells[row], &number) || (unsigned_only & number.negative) ||
+            first_shown_lane(number.digits, 1U << LANES) < least_start)
+            continue;
+        out[row] = plain_of_digits(number.digits, lexer.scale, number.negative, texts + row * 2 * LANES);
+        done |= one_row(row);
+    }
+    return done;
+}

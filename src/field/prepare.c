@@ -1,0 +1,251 @@
+/* Completes a field from its settings: its form, padding, null and default. */
+#include "base/bounds.h"
+#include "field/rules.h"
+#include "text/show.h"
+#include "text/unicode.h"
+
+static const char hex_prefix[] = "hex:";
+
+static bool is_overpunched(const struct number_rules *rules) {
+    return rules->sign == SIGN_OVERPUNCH || rules->sign == SIGN_LEADING_OVERPUNCH;
+}
+
+static const struct form *number_form(const struct number_rules *rules) {
+    if (rules->storage != STORAGE_TEXT)
+        return rules->storage == STORAGE_PACKED ? &packed_form : &binary_form;
+    if (rules->mask != NULL)
+        return &edited_form;
+    return is_overpunched(rules) ? &zoned_form : &numeral_form;
+}
+
+static const struct form *form_of(const struct field *field) {
+    static const struct form *const forms[] = {
+        [TYPE_TEXT] = &text_form, [TYPE_DIGITS] = &digits_form, [TYPE_FLOAT] = &float_form,
+        [TYPE_DATE] = &date_form, [TYPE_BYTES] = &bytes_form,
+    };
+    return is_number_type(field->type) ? number_form(&field->number) : forms[field->type];
+}
+
+static const char *check_separators(const struct number_rules *rules) {
+    const char *const reserved = "0123456789+-";
+    if (utf8_count(slice_of(rules->decimal_separator)) != 1 ||
+        utf8_count(slice_of(rules->thousands_separator)) > 1 ||
+        strpbrk(rules->decimal_separator, reserved) != NULL ||
+        strpbrk(rules->thousands_separator, reserved) != NULL)
+        return "needs separators of one character each, and not a digit or a sign";
+    if (strcmp(rules->decimal_separator, rules->thousands_separator) == 0)
+        return "has the same thousands and decimal separator; set decimal-separator=";
+    if (rules->thousands_separator[0] != '\0' && rules->point == POINT_IMPLIED && rules->scale > 0)
+        return "has a thousands separator with an implied point, which would show another number";
+    return NULL;
+}
+
+static bool encode_literal(const struct field *field, const char *text, struct work *work,
+                           struct slice *stored) {
+    int32_t missing = 0;
+    return charset_encode(field->charset, arena_copy(&work->scratch, slice_of(text)), &work->converters,
+                          &work->scratch, stored, &missing);
+}
+
+static const char *prepare_pad(struct field *field, struct work *work, struct arena *arena) {
+    struct slice pad = slice_of(field->pad);
+    if (field->type == TYPE_TEXT && slice_starts_with(pad, slice_of(hex_prefix))) {
+        if (!parse_hex(slice_from(pad, strlen(hex_prefix)), arena, &field->stored_pad))
+            return "has a bad pad=; write a byte as hex:00";
+    } else if (utf8_count(pad) != 1) {
+        return "needs a pad= of one character";
+    } else if (!encode_literal(field, field->pad, work, &field->stored_pad)) {
+        return arena_printf(arena, "has a pad= that %s lacks", field->charset->name);
+    }
+    if (field->stored_pad.length == 0 ||
+        (!field->counts_characters && field->stored_pad.length != field->charset->unit))
+        return arena_printf(arena, "needs a pad= that takes as many bytes as a space in %s",
+                            field->charset->name);
+    return NULL;
+}
+
+static const char *prepare_indicator(struct field *field, struct arena *arena) {
+    struct slice bytes;
+    if (field->indicator == INDICATOR_NONE)
+        return field->indicator_hex != NULL ? "has indicator-bytes= but no null-indicator=" : NULL;
+    if (!parse_hex(slice_of(field->indicator_hex != NULL ? field->indicator_hex : "FF00"), arena, &bytes) ||
+        bytes.length != 2 || bytes.data[0] == bytes.data[1])
+        return "needs two different indicator-bytes=, for a null and for a value, such as \"FF 00\"";
+    memcpy(field->indicator_bytes, bytes.data, bytes.length);
+    if (field->null == NULL_ERROR)
+        field->null = field->form->textual ? NULL_SPACES : NULL_LOW_VALUES;
+    return NULL;
+}
+
+/* `out` has room for the field. Returns the length, or 0 with a rule. */
+static size_t encode_zeros(const struct field *field, struct work *work, uint8_t *out) {
+    bool is_number = is_number_type(field->type);
+    if (field->type == TYPE_FLOAT || (is_number && (field->form != &numeral_form || field->pad[0] == '0'))) {
+        struct value zero = {0};
+        if (is_number)
+            zero.number = number_from_integer(0, 0, &work->scratch);
+        return field->form->encode(field, &zero, work, out);
+    }
+    size_t count = (size_t)field->width / (field->counts_characters ? 1 : field->charset->unit);
+    if (field->type == TYPE_BYTES)
+        return (size_t)field->width; /* `out` is zeroed */
+    uint8_t *zeros = memset(arena_bytes(&work->scratch, count), '0', count);
+    return form_place_text(field, (struct slice){zeros, count}, work, out);
+}
+
+/* Zeros would turn null-text="1" into a number, and "NULL" into nonsense. */
+static size_t encode_null_text(const struct field *field, struct work *work, uint8_t *out) {
+    struct field padded = *field;
+    padded.text.overflow = OVERFLOW_ERROR;
+    if (field->pad[0] == '0' && strspn(field->null_text, "0123456789") < MAX(strlen(field->null_text), 1))
+        encode_literal(field, padded.pad = " ", work, &padded.stored_pad);
+    return form_place_text(&padded, arena_copy(&work->scratch, slice_of(field->null_text)), work, out);
+}
+
+static size_t encode_null(const struct field *field, struct work *work, uint8_t *out) {
+    switch (field->null) {
+    case NULL_SPACES:
+        return form_put_spaces(field, work, out);
+    case NULL_ZEROS:
+        return encode_zeros(field, work, out);
+    case NULL_LITERAL:
+        return encode_null_text(field, work, out);
+    default:
+        memset(out, field->null == NULL_HIGH_VALUES ? 0xFF : 0, (size_t)field->width);
+        return (size_t)field->width;
+    }
+}
+
+static uint8_t *room_for(const struct field *field, struct arena *arena) {
+    return arena_zeroed(arena, field->size, MAX_CHARACTER_BYTES);
+}
+
+static const char *prepare_stored_null(struct field *field, struct work *work, struct arena *arena) {
+    if (field->null == NULL_ERROR)
+        return NULL;
+    uint8_t *bytes = room_for(field, arena);
+    field->stored_null = (struct slice){bytes, encode_null(field, work, bytes)};
+    if (field->stored_null.length == 0)
+        return arena_printf(arena, "has a null that %s", work->rule);
+    field->null_is_stored =
+        field->indicator == INDICATOR_NONE && (field->null != NULL_ZEROS || field->type == TYPE_DATE);
+    struct value value = {0};
+    bool is_padding = field->form == &text_form && field->null == NULL_SPACES && field->pad[0] == ' ' &&
+                      field->default_value.null;
+    field->null_may_collide =
+        field->null_is_stored && !is_padding && field->form->decode(field, field->stored_null, work, &value);
+    return NULL;
+}
+
+/* In a format without widths, `stored_null` is the text written for a null. */
+static const char *prepare_printed_null(struct field *field, struct work *work, struct arena *arena) {
+    struct value zero = {.number = number_from_integer(0, 0, &work->scratch)};
+    if (field->null == NULL_LOW_VALUES || field->null == NULL_HIGH_VALUES)
+        return "has a null= that only fixed-width records can hold; use null-text=";
+    if (field->null == NULL_ZEROS && is_number_type(field->type))
+        field->stored_null = numeral_print(field, &zero.number, arena);
+    else if (field->null == NULL_LITERAL)
+        field->stored_null = arena_copy(arena, slice_of(field->null_text));
+    else
+        field->stored_null = arena_copy(arena, slice_of(field->null == NULL_ZEROS ? "0" : ""));
+    return NULL;
+}
+
+static const char *prepare_default(struct field *field, struct work *work, struct arena *arena) {
+    if (field->default_text == NULL)
+        return NULL;
+    struct value value;
+    bool fits = field_accept_literal(field, slice_of(field->default_text), work, &value);
+    if (fits && value.null) {
+        if (field->type != TYPE_TEXT)
+            return "has an empty default=; use null= to say how a null is written";
+        value = (struct value){.text = arena_copy(arena, slice_of(""))};
+    }
+    fits = fits && (!field->checks.any || checks_allow(field, &value, work));
+    fits = fits && (field->form == NULL || field->form->encode(field, &value, work, room_for(field, arena)));
+    if (!fits || work->changes != 0)
+        return arena_printf(arena, "has a default= that %s", fits ? "it cannot hold as it is" : work->rule);
+    field->default_value = value;
+    return NULL;
+}
+
+/* A constant's or a filler's text is in `default_text`. */
+static const char *prepare_constant(struct field *field, struct work *work, struct arena *arena) {
+    struct slice text = arena_copy(arena, slice_of(field->default_text != NULL ? field->default_text : ""));
+    struct slice stored;
+    field->default_value = (struct value){.null = field->role == ROLE_FILLER, .text = text};
+    if (!encode_literal(field, (const char *)text.data, work, &stored))
+        return arena_printf(arena, "has a character that %s lacks", field->charset->name);
+    if (field->form == NULL)
+        return NULL;
+    if (field->width == 0)
+        field->width = (int64_t)(field->counts_characters ? utf8_count(text) : stored.length);
+    if (field->width == 0 || field->width > MAX_RECORD_BYTES)
+        return "needs a width of 1 to 1048576; add width=";
+    field->size = (size_t)field->width;
+    uint8_t *bytes = room_for(field, arena);
+    field->stored_null = (struct slice){bytes, form_place_text(field, text, work, bytes)};
+    return field->stored_null.length > 0 ? NULL : work->rule;
+}
+
+static const char *prepare_form(struct field *field, struct work *work, struct arena *arena) {
+    field->form = form_of(field);
+    const char *wrong = prepare_pad(field, work, arena);
+    if (wrong != NULL || field->role != ROLE_DATA)
+        return wrong;
+    wrong = field->form->prepare(field, arena);
+    if (wrong == NULL && field->width > MAX_RECORD_BYTES)
+        return "is wider than a record may be";
+    field->size = (size_t)field->width + (field->indicator != INDICATOR_NONE);
+    return wrong != NULL ? wrong : prepare_indicator(field, arena);
+}
+
+static const char *prepare_formless(struct field *field) {
+    if (field->indicator != INDICATOR_NONE ||
+        (is_number_type(field->type) && number_form(&field->number) != &numeral_form))
+        return "has a stored form that only fixed-width records can hold";
+    if (field->text.overflow == OVERFLOW_TRUNCATE && field->text.max_length < 0 && field->width > 0)
+        field->text.max_length = field->width;
+    field->width = 0;
+    return NULL;
+}
+
+static const char *prepare_type(struct field *field, struct arena *arena) {
+    if (field->pad == NULL)
+        field->pad = field->type == TYPE_DIGITS || is_overpunched(&field->number) ? "0" : " ";
+    if (field->null_text != NULL)
+        field->null = NULL_LITERAL;
+    if (field->type == TYPE_DATE)
+        return date_prepare(&field->date, arena);
+    if (field->number.bits != 0 && field->number.bits != 32 && field->number.bits != 64)
+        return "needs bits=\"32\" or \"64\"";
+    return check_separators(&field->number);
+}
+
+const char *field_expand_shorthand(struct field *field, struct arena *arena) {
+    if (field->number.printf_codes != NULL && field->number.picture != NULL)
+        return "has both printf= and picture=; keep one";
+    if (field->number.printf_codes != NULL)
+        return printf_apply(field);
+    return field->number.picture != NULL ? picture_apply(field, arena) : NULL;
+}
+
+const char *field_prepare(struct field *field, bool stored, struct work *work, struct arena *arena) {
+    work->changes = 0;
+    field->default_value.null = true;
+    const char *wrong = prepare_type(field, arena);
+    if (wrong == NULL)
+        wrong = stored ? prepare_form(field, work, arena) : prepare_formless(field);
+    if (wrong == NULL && stored && field->form->textual && !field->counts_characters &&
+        (size_t)field->width % field->charset->unit != 0)
+        return arena_printf(arena, "needs a width that is a multiple of %zu, since widths are bytes in %s",
+                            field->charset->unit, field->charset->name);
+    if (wrong != NULL || field->role != ROLE_DATA)
+        return wrong != NULL ? wrong : prepare_constant(field, work, arena);
+    wrong = checks_prepare(field, work, arena);
+    if (wrong == NULL)
+        wrong = prepare_default(field, work, arena);
+    if (wrong != NULL)
+        return wrong;
+    return stored ? prepare_stored_null(field, work, arena) : prepare_printed_null(field, work, arena);
+}

@@ -1,0 +1,36 @@
+/* The column shortcuts of text, digits, numerals and dates, on the terms of field/form.h. */
+#pragma once
+
+#include "base/vector.h"
+#include "field/form.h"
+
+rowset text_encode_column(const struct field *field, const struct cell *cells, size_t count,
+                          struct work *work, struct strip out);
+rowset text_decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
+                          struct cell *cells);
+rowset numeral_encode_column(const struct field *field, const struct cell *cells, size_t count,
+                             struct work *work, struct strip out);
+rowset numeral_decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
+                             struct cell *cells);
+rowset date_encode_column(const struct field *field, const struct cell *cells, size_t count,
+                          struct work *work, struct strip out);
+rowset date_decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
+                          struct cell *cells);
+
+/* From cells to cells. The first gives the rows whose text is final as it stands. */
+rowset text_final_rows(const struct field *field, const struct cell *cells, size_t count);
+rowset numeral_plain_column(const struct field *field, const struct cell *cells, size_t count,
+                            struct work *work, struct cell *out);
+rowset date_text_column(const struct field *field, bool plain, const struct cell *cells, size_t count,
+                        struct work *work, struct cell *out);
+
+/* The field's padding as printable ASCII, or 0 if it is something else. */
+static inline uint8_t ascii_pad(const struct field *field) {
+    uint8_t pad = field->stored_pad.length == 1 ? field->charset->to_ascii[field->stored_pad.data[0]] : 0;
+    return pad >= ' ' && pad <= '~' ? pad : 0;
+}
+
+/* Keeps the bytes that are there, outside `lanes`. */
+ALWAYS_INLINE void store_lanes(uint8_t *bytes, vector lanes, vector stored) {
+    vector_store(bytes, vector_select(lanes, stored, vector_load(bytes)));
+}

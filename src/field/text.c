@@ -1,0 +1,162 @@
+/* Text and digits in a fixed width: encoded, cut if the layout allows, justified and padded. */
+#include "field/rules.h"
+#include "field/shortcuts.h"
+#include "text/unicode.h"
+
+/* Text beside its stored bytes. */
+struct encoded {
+    struct slice text, stored;
+    size_t columns;
+};
+
+static bool encode_text(const struct field *field, struct slice text, struct work *work,
+                        struct encoded *encoded) {
+    int32_t missing = 0;
+    encoded->text = encoded->stored = text;
+    if (field->charset->kind != CHARSET_UTF8 &&
+        !charset_encode(field->charset, text, &work->converters, &work->scratch, &encoded->stored, &missing))
+        return refuse_unmappable(field, missing, work);
+    encoded->columns = field->counts_characters ? utf8_count(text) : encoded->stored.length;
+    return true;
+}
+
+static struct slice without_surplus_spaces(const struct field *field, struct slice text) {
+    if (field->justify != JUSTIFY_LEFT)
+        text = slice_trim_start(text, ' ');
+    return field->justify != JUSTIFY_RIGHT ? slice_trim_end(text, ' ') : text;
+}
+
+/* No character takes more than MAX_CHARACTER_BYTES and its shift codes, so no step drops too many. */
+static bool cut_to_fit(const struct field *field, struct work *work, struct encoded *encoded) {
+    size_t width = (size_t)field->width;
+    size_t kept = width;
+    work->changes |= 1U << CHANGE_CUT;
+    while (encode_text(field, utf8_head(encoded->text, kept), work, encoded)) {
+        if (encoded->columns <= width)
+            return true;
+        size_t surplus = (encoded->columns - width) / (2 * MAX_CHARACTER_BYTES);
+        kept = utf8_count(encoded->text) - MAX(surplus, 1);
+    }
+    return false;
+}
+
+static bool make_fit(const struct field *field, struct work *work, struct encoded *encoded) {
+    bool is_text = field->type == TYPE_TEXT;
+    if (is_text && !encode_text(field, without_surplus_spaces(field, encoded->text), work, encoded))
+        return false;
+    if (encoded->columns <= (size_t)field->width)
+        return true;
+    if (is_text && field->text.overflow == OVERFLOW_TRUNCATE)
+        return cut_to_fit(field, work, encoded);
+    bool multibyte = encoded->columns != utf8_count(encoded->text);
+    return refuse(work, "needs %zu %s, but the field has %d%s", encoded->columns,
+                  multibyte ? "bytes" : "columns", (int)field->width,
+                  is_text && field->role == ROLE_DATA ? "; set overflow=\"truncate\" to cut it" : "");
+}
+
+static uint8_t *put_padding(struct slice pad, size_t count, uint8_t *out) {
+    if (pad.length == 1)
+        return (uint8_t *)memset(out, pad.data[0], count) + count;
+    for (size_t i = 0; i < count; i++)
+        out = mempcpy(out, pad.data, pad.length);
+    return out;
+}
+
+/* Where the padding goes must not depend on padding that the value came with, or a round trip would move
+ * it. */
+static struct slice bare_for_centering(const struct field *field, struct slice text) {
+    struct slice pad = slice_of(field->pad);
+    while (text.length > pad.length && slice_starts_with(text, pad))
+        text = slice_from(text, pad.length);
+    while (text.length > pad.length && slice_ends_with(text, pad))
+        text.length -= pad.length;
+    return text;
+}
+
+size_t form_place_text(const struct field *field, struct slice text, struct work *work, uint8_t *out) {
+    struct encoded encoded;
+    if (!encode_text(field, text, work, &encoded) ||
+        (encoded.columns > (size_t)field->width && !make_fit(field, work, &encoded)))
+        return 0;
+    if (field->justify == JUSTIFY_CENTER &&
+        !encode_text(field, bare_for_centering(field, encoded.text), work, &encoded))
+        return 0;
+    size_t spare = (size_t)field->width - encoded.columns;
+    if (!field->counts_characters && field->stored_pad.length > 1)
+        spare /= field->stored_pad.length;
+    size_t before = field->justify == JUSTIFY_LEFT ? 0 : field->justify == JUSTIFY_RIGHT ? spare : spare / 2;
+    uint8_t *end = put_padding(field->stored_pad, before, out);
+    if (encoded.stored.length > 0)
+        end = mempcpy(end, encoded.stored.data, encoded.stored.length);
+    return (size_t)(put_padding(field->stored_pad, spare - before, end) - out);
+}
+
+size_t form_put_spaces(const struct field *field, struct work *work, uint8_t *out) {
+    size_t count = (size_t)field->width / (field->counts_characters ? 1 : field->charset->unit);
+    uint8_t *spaces = memset(arena_bytes(&work->scratch, count), ' ', count);
+    return form_place_text(field, (struct slice){spaces, count}, work, out);
+}
+
+bool form_stored_text(const struct field *field, struct slice stored, struct work *work, struct slice *text) {
+    return charset_decode(field->charset, stored, &work->converters, &work->scratch, text) ||
+           refuse(work, "is not %s text; check the layout's encoding and widths", field->charset->name);
+}
+
+struct slice without_padding(const struct field *field, struct slice stored) {
+    struct slice pad = field->stored_pad;
+    while (field->justify != JUSTIFY_RIGHT && stored.length > pad.length &&
+           stored.data[stored.length - 1] == pad.data[pad.length - 1] && slice_ends_with(stored, pad))
+        stored.length -= pad.length;
+    while (field->justify != JUSTIFY_LEFT && stored.length > pad.length && stored.data[0] == pad.data[0] &&
+           slice_starts_with(stored, pad))
+        stored = slice_from(stored, pad.length);
+    return stored;
+}
+
+static const char *text_prepare(struct field *field, struct arena *arena) {
+    (void)arena;
+    return field->width > 0 ? NULL : "needs a width; add width=";
+}
+
+static size_t text_encode(const struct field *field, const struct value *value, struct work *work,
+                          uint8_t *out) {
+    return form_place_text(field, value->text, work, out);
+}
+
+/* Other control characters are data, but a line break shows that the records are not where the layout says.
+ */
+static bool text_decode(const struct field *field, struct slice stored, struct work *work,
+                        struct value *value) {
+    if (!form_stored_text(field, without_padding(field, stored), work, &value->text))
+        return false;
+    struct slice text = value->text;
+    if (field->text.control != CONTROL_KEEP &&
+        (memchr(text.data, '\n', text.length) != NULL || memchr(text.data, '\r', text.length) != NULL))
+        return refuse(work, "has a line break; set control=\"keep\" if that is data");
+    value->null = field->null == NULL_ERROR && slice_trim(text).length == 0;
+    return !value->null || !field->default_value.null ||
+           refuse(work, "is blank, but the field needs a value");
+}
+
+static const char *digits_prepare(struct field *field, struct arena *arena) {
+    bool keeps_value = field->pad[0] == '0' && field->justify == JUSTIFY_RIGHT;
+    if (is_digit((uint8_t)field->pad[0]) && !keeps_value)
+        return "has padding that would change its digits; use pad=\" \", or zeros with justify=\"right\"";
+    return text_prepare(field, arena);
+}
+
+static bool digits_decode(const struct field *field, struct slice stored, struct work *work,
+                          struct value *value) {
+    struct slice bare = field->pad[0] == '0' ? stored : without_padding(field, stored);
+    if (!form_stored_text(field, bare, work, &value->text))
+        return false;
+    if (slice_trim(value->text).length == 0)
+        return refuse(work, "is blank; set null=\"spaces\" to allow that");
+    return digits_accept(value->text, work);
+}
+
+const struct form text_form = {text_prepare,       text_encode,        text_decode,
+                               text_encode_column, text_decode_column, .textual = true};
+
+const struct form digits_form = {digits_prepare,     text_encode,        digits_decode,
+                                 text_encode_column, text_decode_column, .textual = true};

@@ -1,0 +1,243 @@
+/* Text and digits that need nothing but padding, and perhaps ASCII's change of case. */
+#include "field/shortcuts.h"
+
+/* A field this wide is handled in a fixed number of vectors, with no branch on the value's length. */
+enum { MAX_BLOCKS = PADDING / LANES, NARROW = MAX_BLOCKS * LANES };
+
+#define SIXTEEN_ONES 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255
+static const uint8_t wide_ramp[2 * NARROW] = {SIXTEEN_ONES, SIXTEEN_ONES, SIXTEEN_ONES, SIXTEEN_ONES};
+
+/* The lanes of a block that lie among the first `count` bytes. */
+ALWAYS_INLINE vector lanes_below(size_t count, size_t block) {
+    return vector_load(wide_ramp + NARROW - count + block * LANES);
+}
+
+struct text_column {
+    vector pad;
+    vector allowed_shift, allowed_limit; /* as in vector_between */
+    vector cased_shift, case_bit;
+    size_t width, least_length;
+    uint8_t barred_last; /* a last byte that needs the general way */
+    bool takes_letters;  /* of UTF-8, as they are */
+};
+
+static struct text_column text_column_of(const struct field *field) {
+    bool digits = field->type == TYPE_DIGITS;
+    uint8_t low = digits ? '0' : ' ';
+    uint8_t high = digits ? '9' : '~';
+    uint8_t pad = ascii_pad(field);
+    bool blank_is_null = !digits && pad == ' ' && field->null == NULL_SPACES && field->default_value.null;
+    enum letter_case letter_case = field->text.letter_case;
+    return (struct text_column){
+        .pad = vector_of(pad),
+        .allowed_shift = vector_of((uint8_t)(0x80 - low)),
+        .allowed_limit = vector_of((uint8_t)(high - low - 128)),
+        .cased_shift = vector_of(letter_case == CASE_UPPER ? 0x80 - 'a' : 0x80 - 'A'),
+        .case_bit = vector_of(letter_case == CASE_KEEP ? 0 : 0x20),
+        .width = (size_t)field->width,
+        .least_length = blank_is_null ? 0 : 1,
+        .barred_last = pad == ' ' && field->justify == JUSTIFY_LEFT ? 0 : ' ',
+        .takes_letters = !digits && field->charset->kind == CHARSET_UTF8 && letter_case == CASE_KEEP,
+    };
+}
+
+ALWAYS_INLINE vector disallowed(const struct text_column *column, vector text) {
+    return (vector)((signed_vector)(text + column->allowed_shift) > (signed_vector)column->allowed_limit);
+}
+
+ALWAYS_INLINE vector recased(const struct text_column *column, vector text) {
+    vector letters = (vector)((signed_vector)(text + column->cased_shift) < (int8_t)(26 - 128));
+    return text ^ (letters & column->case_bit);
+}
+
+/* Latin letters with their accents, Cyrillic, Han and most Hangul are composed already, and hold no control
+ * character. Their first bytes tell them apart in valid UTF-8. */
+static bool is_plain_letters(struct cell cell) {
+    for (size_t at = 0; at < cell.length; at += LANES) {
+        vector text = vector_load(cell.data + at);
+        vector plain = vector_between(text, ' ', '~') | vector_between(text, 0x80, 0xBF) |
+                       vector_between(text, 0xC3, 0xCB) | vector_between(text, 0xD0, 0xD1) |
+                       vector_between(text, 0xE4, 0xEC);
+        if (vector_bits(~plain & vector_first(MIN(cell.length - at, LANES))) != 0)
+            return false;
+    }
+    return true;
+}
+
+ALWAYS_INLINE bool has_plain_ends(const struct text_column *column, struct cell cell) {
+    return (cell.data[0] != ' ') & (cell.data[(ptrdiff_t)cell.length - 1] != column->barred_last);
+}
+
+ALWAYS_INLINE rowset encode_narrow(struct text_column column, const struct cell *cells, size_t count,
+                                   struct strip out, size_t blocks, bool right, bool cased) {
+    vector last_lanes = lanes_below(column.width, blocks - 1);
+    rowset missed = 0;
+    for (size_t row = 0; row < count; row++, out.first += out.stride) {
+        struct cell cell = cells[row];
+        if (UNLIKELY(cell.length - column.least_length > column.width - column.least_length)) {
+            missed |= one_row(row);
+            continue;
+        }
+        size_t shift = right ? column.width - cell.length : 0;
+        vector others = {0};
+#pragma GCC unroll 4
+        for (size_t block = 0; block < blocks; block++) {
+            vector own = right ? ~lanes_below(shift, block) : lanes_below(cell.length, block);
+            vector text = vector_load(cell.data - shift + block * LANES);
+            bool last = block == blocks - 1;
+            others |= disallowed(&column, text) & (right && last ? own & last_lanes : own);
+            text = vector_select(own, cased ? recased(&column, text) : text, column.pad);
+            store_lanes(out.first + block * LANES, last ? last_lanes : vector_of(0xFF), text);
+        }
+        if (UNLIKELY(!has_plain_ends(&column, cell) ||
+                     (vector_bits(others) != 0 && !(column.takes_letters && is_plain_letters(cell)))))
+            missed |= one_row(row);
+    }
+    return rows_below(count) & ~missed;
+}
+
+ALWAYS_INLINE rowset encode_by_width(struct text_column column, const struct cell *cells, size_t count,
+                                     struct strip out, bool right, bool cased) {
+    switch ((column.width + LANES - 1) / LANES) {
+    case 1:
+        return encode_narrow(column, cells, count, out, 1, right, cased);
+    case 2:
+        return encode_narrow(column, cells, count, out, 2, right, cased);
+    case 3:
+        return encode_narrow(column, cells, count, out, 3, right, cased);
+    default:
+        return encode_narrow(column, cells, count, out, MAX_BLOCKS, right, cased);
+    }
+}
+
+static bool has_only_allowed(const struct text_column *column, struct cell cell) {
+    vector others = {0};
+    for (size_t at = 0; at < cell.length; at += LANES)
+        others |=
+            disallowed(column, vector_load(cell.data + at)) & vector_first(MIN(cell.length - at, LANES));
+    return vector_bits(others) == 0 || (column->takes_letters && is_plain_letters(cell));
+}
+
+static rowset encode_wide(struct text_column column, const struct cell *cells, size_t count, struct strip out,
+                          bool right) {
+    rowset done = 0;
+    for (size_t row = 0; row < count; row++, out.first += out.stride) {
+        struct cell cell = cells[row];
+        if (cell.length < column.least_length || cell.length > column.width ||
+            !has_plain_ends(&column, cell) || !has_only_allowed(&column, cell))
+            continue;
+        memset(out.first, column.pad[0], column.width);
+        uint8_t *start = out.first + (right ? column.width - cell.length : 0);
+        for (size_t at = 0; at < cell.length; at += LANES)
+            store_lanes(start + at, vector_first(MIN(cell.length - at, LANES)),
+                        recased(&column, vector_load(cell.data + at)));
+        done |= one_row(row);
+    }
+    return done;
+}
+
+rowset text_encode_column(const struct field *field, const struct cell *cells, size_t count,
+                          struct work *work, struct strip out) {
+    (void)work;
+    bool cuts_sooner = field->text.max_length >= 0 && field->text.max_length < field->width;
+    if (ascii_pad(field) == 0 || field->justify == JUSTIFY_CENTER || cuts_sooner)
+        return 0;
+    struct text_column column = text_column_of(field);
+    bool right = field->justify == JUSTIFY_RIGHT;
+    if (column.width > NARROW)
+        return encode_wide(column, cells, count, out, right);
+    if (field->text.letter_case != CASE_KEEP)
+        return right ? encode_wide(column, cells, count, out, true)
+                     : encode_by_width(column, cells, count, out, false, true);
+    return right ? encode_by_width(column, cells, count, out, true, false)
+                 : encode_by_width(column, cells, count, out, false, false);
+}
+
+rowset text_final_rows(const struct field *field, const struct cell *cells, size_t count) {
+    const struct text_rules *rules = &field->text;
+    if (rules->letter_case != CASE_KEEP || !(field->charset->unicode || field->charset->holds_ascii))
+        return 0;
+    struct text_column column = text_column_of(field);
+    column.barred_last = ' ';
+    column.takes_letters = field->type == TYPE_TEXT && field->charset->unicode;
+    bool takes_any =
+        column.takes_letters && rules->control == CONTROL_KEEP && rules->normalize == NORMALIZE_NONE;
+    bool minds_spaces = field->type == TYPE_TEXT && (rules->trim != TRIM_NONE || field->form != NULL);
+    size_t longest = rules->max_length < 0 ? UINT32_MAX : (size_t)rules->max_length;
+    rowset done = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct cell cell = cells[row];
+        bool final = ((size_t)cell.length - 1 < longest) & !(cell.flags & CELL_LIST);
+        final = final && (!minds_spaces || has_plain_ends(&column, cell)) &&
+                (takes_any || has_only_allowed(&column, cell));
+        done |= (rowset) final << row;
+    }
+    return done;
+}
+
+/* A bit for each of up to NARROW bytes that is not padding; `*others` gains those that are not allowed. */
+ALWAYS_INLINE uint64_t scan_stored(const struct text_column *column, const uint8_t *stored, size_t length,
+                                   size_t blocks, vector *others) {
+    uint64_t padding = 0;
+#pragma GCC unroll 4
+    for (size_t block = 0; block < blocks; block++) {
+        vector text = vector_load(stored + block * LANES);
+        *others |= disallowed(column, text) & lanes_below(length, block);
+        padding |= (uint64_t)vector_bits(vector_equal(text, column->pad)) << (block * LANES);
+    }
+    return ~padding & rows_below(length);
+}
+
+ALWAYS_INLINE rowset decode_narrow(struct text_column column, struct strip stored, size_t count,
+                                   struct cell *cells, size_t blocks, enum justify justify) {
+    rowset missed = 0;
+    for (size_t row = 0; row < count; row++, stored.first += stored.stride) {
+        vector others = {0};
+        uint64_t kept = scan_stored(&column, stored.first, column.width, blocks, &others);
+        uint32_t blank = kept == 0;
+        uint32_t start = justify == JUSTIFY_LEFT ? 0 : (uint32_t)__builtin_ctzll(kept | blank);
+        uint32_t end =
+            justify == JUSTIFY_RIGHT ? (uint32_t)column.width : 64 - (uint32_t)__builtin_clzll(kept | blank);
+        cells[row] = (struct cell){stored.first + start, (end - start) & (blank - 1),
+                                   blank ? CELL_NULL : CELL_EXACT | CELL_QUOTED};
+        if (UNLIKELY(vector_bits(others) | (blank & (uint32_t)column.least_length)))
+            missed |= one_row(row);
+    }
+    return rows_below(count) & ~missed;
+}
+
+/* The padding of wide fields is passed over a vector at a time. */
+static rowset decode_wide(struct text_column column, struct strip stored, size_t count, struct cell *cells) {
+    rowset done = 0;
+    column.takes_letters = false;
+    for (size_t row = 0; row < count; row++, stored.first += stored.stride) {
+        struct slice text = {stored.first, column.width};
+        while (text.length >= LANES && vector_bits(vector_equal(vector_load(text.data + text.length - LANES),
+                                                                column.pad)) == ALL_LANES)
+            text.length -= LANES;
+        text = slice_trim_end(text, column.pad[0]);
+        cells[row] = cell_of(text, text.length == 0 ? CELL_NULL : CELL_EXACT | CELL_QUOTED);
+        if (text.length >= column.least_length && has_only_allowed(&column, cells[row]))
+            done |= one_row(row);
+    }
+    return done;
+}
+
+rowset text_decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
+                          struct cell *cells) {
+    (void)work;
+    struct text_column column = text_column_of(field);
+    bool digits = field->type == TYPE_DIGITS;
+    if (column.pad[0] == 0 || (!digits && column.pad[0] != ' ' && field->null == NULL_ERROR))
+        return 0;
+    if (digits)
+        column.pad = vector_of(0); /* only a field full of digits is taken, and as it is */
+    enum justify justify = digits ? JUSTIFY_LEFT : field->justify;
+    if (column.width > NARROW)
+        return justify == JUSTIFY_LEFT && !digits ? decode_wide(column, stored, count, cells) : 0;
+    size_t blocks = (column.width + LANES - 1) / LANES;
+    if (justify == JUSTIFY_LEFT && blocks <= 2)
+        return blocks == 1 ? decode_narrow(column, stored, count, cells, 1, JUSTIFY_LEFT)
+                           : decode_narrow(column, stored, count, cells, 2, JUSTIFY_LEFT);
+    return decode_narrow(column, stored, count, cells, blocks, justify);
+}

@@ -191,10 +191,8 @@ static bool unchanged_since_copy(const struct file *self, struct error *error) {
 /* If the old file cannot be brought back, it is at least left under its hidden name. */
 static void withdraw_file(struct sink *sink) {
     struct file *self = (struct file *)sink;
-    if (self->published && self->backed_up)
-        rename(self->backup, self->path);
-    else if (self->published)
-        unlink(self->path);
+    if (self->published)
+        sink->stranded = (self->backed_up ? rename(self->backup, self->path) : unlink(self->path)) != 0;
     self->published = false;
 }
 
@@ -268,7 +266,7 @@ static bool prepare_folder(const char *name, const struct sink_options *options,
         return fail_errno(error, "cannot write %s", name);
     if (!options->no_folders && !make_folders_for(path, arena, error))
         return false;
-    return !options->append || lock_for_append(path, options->cancelled, arena, error);
+    return !options->append || lock_path(path, options->cancelled, arena, error);
 }
 
 bool is_stream_path(const char *path, struct arena *arena) {
@@ -287,7 +285,7 @@ struct sink *sink_of_file(const char *path, const struct sink_options *options, 
     if (!prepare_folder(path, options, arena, error))
         return NULL;
     if (options->in_place)
-        return sink_in_place(path, options, arena, error);
+        return sink_in_place(path, options, arena);
     struct file *self = file_new(path, arena);
     self->options = *options;
     self->sink = (struct sink){write_file,    patch_file, seal_file,      publish_file,

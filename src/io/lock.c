@@ -43,8 +43,7 @@ static bool try_lock(struct lock *lock, struct error *error) {
     return true;
 }
 
-bool lock_for_append(const char *path, const atomic_bool *cancelled, struct arena *arena,
-                     struct error *error) {
+bool lock_path(const char *path, const atomic_bool *cancelled, struct arena *arena, struct error *error) {
     struct lock *lock = ARENA_NEW(arena, struct lock);
     lock->path = path_beside(path, ".lock", arena);
     close_with_arena(&lock->fd, arena);

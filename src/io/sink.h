@@ -19,6 +19,7 @@ struct sink {
     /* Optional: says that no write is coming soon. With `release`, the descriptor is given up until then. */
     bool (*rest)(struct sink *sink, bool release, struct error *error);
     const char *name;
+    bool stranded;  /* `withdraw` has failed */
     bool is_stream; /* written bytes cannot be taken back */
 };
 

@@ -17,7 +17,10 @@ struct stream {
     /* A write that sleeps in the kernel cannot be cancelled, and the descriptor's flags may not be ours to
      * change. So a write to a pipe either asks not to wait, or is small enough to fit after a poll. */
     enum { WRITE_ALL, WRITE_WITHOUT_WAITING, WRITE_IN_SIPS } manner;
-    const char *folder; /* of a file written in place */
+    /* Of a file written in place. */
+    const char *folder;
+    int first_flags;
+    mode_t mode;
 };
 
 static ssize_t write_some(struct stream *self, struct slice bytes) {
@@ -119,37 +122,34 @@ static bool rest_in_place(struct sink *sink, bool release, struct error *error) 
     return close(fd) == 0 || fail_errno(error, "cannot write %s", sink->name);
 }
 
-static bool reopen(struct stream *self, struct error *error) {
+static bool open_in_place(struct stream *self, struct error *error) {
     if (self->fd < 0)
-        self->fd = open(self->sink.name, O_WRONLY | O_APPEND | O_CLOEXEC);
+        self->fd = open(self->sink.name, O_WRONLY | O_APPEND | O_CLOEXEC | self->first_flags, self->mode);
+    if (self->fd < 0 && errno == EEXIST)
+        return refuse_to_clobber(self->sink.name, error);
+    self->first_flags = 0;
     return self->fd >= 0 || fail_errno(error, "cannot open %s", self->sink.name);
 }
 
 static bool write_in_place(struct sink *sink, struct slice bytes, struct error *error) {
-    return reopen((struct stream *)sink, error) && write_stream(sink, bytes, error);
+    return open_in_place((struct stream *)sink, error) && write_stream(sink, bytes, error);
 }
 
 static bool seal_in_place(struct sink *sink, struct error *error) {
     struct stream *self = (struct stream *)sink;
-    return reopen(self, error) && (fsync(self->fd) == 0 || fail_errno(error, "cannot save %s", sink->name)) &&
+    return open_in_place(self, error) &&
+           (fsync(self->fd) == 0 || fail_errno(error, "cannot save %s", sink->name)) &&
            rest_in_place(sink, true, error) && sync_folder(self->folder, error);
 }
 
-struct sink *sink_in_place(const char *path, const struct sink_options *options, struct arena *arena,
-                           struct error *error) {
+struct sink *sink_in_place(const char *path, const struct sink_options *options, struct arena *arena) {
     struct stream *self = stream_new(path, options->cancelled, arena);
     self->sink.write = write_in_place;
     self->sink.seal = seal_in_place;
     self->sink.rest = rest_in_place;
     self->folder = path_folder(path, arena);
+    self->first_flags = O_CREAT | (options->append ? 0 : O_TRUNC) | (options->no_clobber ? O_EXCL : 0);
+    self->mode = options->owner_only ? 0600 : 0666;
     close_with_arena(&self->fd, arena);
-    int flags = (options->append ? 0 : O_TRUNC) | (options->no_clobber ? O_EXCL : 0);
-    self->fd =
-        open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | flags, options->owner_only ? 0600 : 0666);
-    if (self->fd >= 0)
-        return &self->sink;
-    if (errno == EEXIST)
-        refuse_to_clobber(path, error);
-    error_set_errno(error, "cannot open %s", path);
-    return NULL;
+    return &self->sink;
 }

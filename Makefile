@@ -1,38 +1,86 @@
-# Builds build/fixrec on libfixrec. Tests, benchmarks and packaging are in the files included at the end.
+# Builds build/fixrec on libfixrec. `make help` lists the targets; the files included at the end hold the rest.
 
-BUILD ?= build
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+DATADIR ?= $(PREFIX)/share
 CFLAGS ?= -O2 -g
+VERSION := $(shell sed -n 's/.*FIXREC_VERSION "\(.*\)"/\1/p' src/include/fixrec.h)
+SONAME = libfixrec.so.0
+
+# VARIANT=asan, say, builds and tests with that line's flags, in a folder of its own.
+asan_FLAGS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+tsan_FLAGS = -O1 -fsanitize=thread
+fuzz_FLAGS = $(asan_FLAGS) -fsanitize=fuzzer-no-link
+portable_FLAGS = -DFIXREC_PORTABLE
+BUILD ?= build$(VARIANT:%=/%)
+
+DEBIAN_PACKAGES = gcc libc6-dev pkg-config check python3-pytest libgmp-dev libxml2-dev libutf8proc-dev \
+	libisal-dev libzstd-dev zlib1g-dev libdeflate-dev libyajl-dev libarchive-dev libzip-dev libsnappy-dev \
+	liblz4-dev libbz2-dev libcurl4-openssl-dev libssl-dev libxml2-utils openssl strace unzip zip zstd
+# The libraries that are linked. The others are loaded by the jobs that need them.
+PACKAGES = libxml-2.0 gmp libutf8proc libisal libzstd zlib libdeflate yajl liblz4
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wvla -Wstrict-prototypes -Wmissing-prototypes \
-	-Wno-missing-field-initializers
-PACKAGES = libxml-2.0 gmp libutf8proc libisal libzstd zlib
+	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Isrc/include \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES))) $(WARNINGS) $(CPPFLAGS)
-LIBS = $(shell pkg-config --silence-errors --libs $(PACKAGES)) -pthread -lm
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -pthread -lm
+LINK = $(CC) $(CFLAGS) $($(VARIANT)_FLAGS) -Wl,--as-needed $(LDFLAGS)
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 
-LIBRARY_SOURCES := $(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c))
-LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
-CLI_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/cli/*.c))
-UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c))
+objects_of = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $1)))
+CLI_OBJECTS := $(call objects_of,src/cli/*.c)
+LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS),$(call objects_of,src/*/*.c src/*/*/*.c))
 
-.PHONY: all test clean
-all: $(BUILD)/fixrec
+.PHONY: all setup demo help clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
 
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(FLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+all: $(BUILD)/fixrec ## build the program
 
-$(BUILD)/fixrec: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+setup: ## install the Debian packages that the build and `make test` need
+	$(AS_ROOT) apt-get update -qq
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(DEBIAN_PACKAGES)
 
-$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
+demo: $(BUILD)/fixrec ## convert an example, showing its layout, input and output
+	@cd examples/payroll && for file in payroll.xml payroll.csv; do printf '\n$$ cat %s\n' $$file; cat $$file; done
+	@printf '\n$$ fixrec write payroll.xml payroll.csv\n'
+	@cd examples/payroll && $(abspath $<) write payroll.xml payroll.csv
 
-test: $(BUILD)/fixrec $(BUILD)/unit-tests
-	$(BUILD)/unit-tests
-	FIXREC=$(abspath $(BUILD)/fixrec) python3 -m pytest -q tests/cli
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 14
 
-clean:
+clean: ## remove all that was built
 	rm -rf build
 
--include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(CLI_OBJECTS) $(UNIT_OBJECTS))
+$(BUILD)/%.o: %.c | $(filter setup,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	@echo 'CC $<'
+	@$(CC) $(FLAGS) $(CFLAGS) $($(VARIANT)_FLAGS) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+# One file knows where the layouts are installed, and is compiled again when that changes.
+LAYOUT_FOLDER = $(DATADIR)/fixrec/layouts
+LAYOUT_FLAG = -DLAYOUT_FOLDER='"$(LAYOUT_FOLDER)"'
+$(BUILD)/src/layout/locate.o: FLAGS += $(LAYOUT_FLAG)
+$(BUILD)/src/layout/locate.o: $(BUILD)/layout-folder
+$(BUILD)/layout-folder: FORCE
+	@mkdir -p $(@D)
+	@echo '$(LAYOUT_FOLDER)' | cmp -s - $@ || echo '$(LAYOUT_FOLDER)' > $@
+
+# The objects are merged first, so that internal names cannot clash with those of a program that links it.
+$(BUILD)/libfixrec.a: $(LIBRARY_OBJECTS)
+	@echo 'AR $@'
+	@$(LD) -r $^ -o $(BUILD)/libfixrec.o
+	@objcopy --localize-hidden $(BUILD)/libfixrec.o
+	@$(AR) rcs $@ $(BUILD)/libfixrec.o
+
+$(BUILD)/libfixrec.so.$(VERSION): $(LIBRARY_OBJECTS)
+	@echo 'LD $@'
+	@$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--no-undefined $^ $(LIBS) -o $@
+
+$(BUILD)/fixrec: $(CLI_OBJECTS) $(BUILD)/libfixrec.a
+	@echo 'LD $@'
+	@$(LINK) $^ $(LIBS) -o $@
+
+include tests/tests.mk .ci/lint.mk
+-include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/examples/*/*.d)

@@ -32,6 +32,8 @@ class Fixrec:
 
     root = ROOT
     binary = os.environ.get("FIXREC", str(ROOT / "build" / "fixrec"))
+    # Sanitizers reserve terabytes of addresses, and cannot run under strace.
+    sanitized = os.environ.get("FIXREC_VARIANT") in ("asan", "tsan")
 
     def __init__(self, folder):
         self.folder = folder
@@ -77,3 +79,13 @@ def public():
     if not folder.is_dir():
         pytest.skip("the public test files are not here")
     return folder
+
+
+@pytest.fixture(scope="session")
+def peer():
+    """peer("spark") installs what tests/peers/packages/spark.txt lists, once, and gives its folder."""
+    def install(name):
+        environment = {"PEERS": str(ROOT / "build" / "peers"), **os.environ}
+        folder = subprocess.check_output([ROOT / "tests/peers/install.sh", name], env=environment, text=True)
+        return Path(folder.strip())
+    return install

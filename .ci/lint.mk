@@ -1,0 +1,37 @@
+# Format and lint checks. Included by the Makefile.
+
+LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev flake8 mypy mandoc shellcheck
+FILES ?= $(shell find src tests examples man .ci -type f -not -path '*/seeds/*')
+C_FILES = $(filter %.c %.h,$(FILES))
+PYTHON_FILES = $(filter %.py,$(FILES))
+TYPED_FILES = $(filter-out tests/cli/% tests/peers/% tests/conftest.py,$(PYTHON_FILES))
+SHELL_FILES = $(filter %.sh %.bash .ci/run,$(FILES))
+MAN_PAGES = $(filter man/%,$(FILES))
+
+.PHONY: format lint lint-format lint-tidy lint-layers lint-man lint-shell lint-python
+
+format: ## apply clang-format to all C, or to FILES
+	@$(if $(C_FILES),clang-format -i $(C_FILES))
+
+lint: lint-format lint-layers lint-man lint-shell lint-python lint-tidy ## run every linter on all files, or on FILES
+
+lint-format:
+	@$(if $(C_FILES),clang-format --dry-run -Werror $(C_FILES))
+
+lint-tidy:
+	@echo $(filter %.c,$(FILES)) | xargs -r -n 1 -P $(or $(LINT_JOBS),1) sh -c \
+		'output=$$(clang-tidy --quiet "$$0" -- $(FLAGS) -DLAYOUT_FOLDER=\"/\" 2>&1) || { echo "$$output"; exit 1; }'
+
+lint-layers:
+	@$(PYTHON) .ci/layers.py
+
+lint-man:
+	@$(if $(MAN_PAGES),mandoc -Tlint -Wwarning $(MAN_PAGES))
+
+lint-shell:
+	@$(if $(SHELL_FILES),shellcheck $(SHELL_FILES))
+
+# mypy takes a folder at a time, since scripts in different folders may have one name.
+lint-python:
+	@$(if $(PYTHON_FILES),flake8 $(PYTHON_FILES))
+	@$(foreach folder,$(sort $(dir $(TYPED_FILES))),mypy --no-error-summary $(folder)*.py &&) true

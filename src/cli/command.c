@@ -1,0 +1,73 @@
+#include "cli/command.h"
+
+#include <string.h>
+
+static const struct command commands[] = {
+    {"write", FIXREC_WRITE, "LAYOUT [INPUT...]", "turn an extract into records",
+     "Converts CSV or JSON Lines extracts into the records that LAYOUT describes. A file named with -o "
+     "appears whole or not at all.",
+     "payroll.xml payroll.csv -o feed.dat", SIZE_MAX, .takes_layout = true, .defaults_to_stdin = true},
+    {"read", FIXREC_READ, "LAYOUT [FILE]", "turn records into CSV or JSON Lines",
+     "Converts records back into a table, and verifies every count, total and check digit on the way.",
+     "payroll.xml feed.dat -o payroll.csv", 1, .takes_layout = true, .defaults_to_stdin = true},
+    {"check", FIXREC_CHECK, "LAYOUT [FILE]", "check a layout, and a file against it",
+     "Checks LAYOUT and, if FILE is given, every record in it. The exit status is the verdict.",
+     "nacha payroll.ach", 1, .takes_layout = true},
+    {"explain", FIXREC_EXPLAIN, "LAYOUT FILE", "show one record field by field",
+     "Shows the position, bytes and value of each field of one record, and marks the bad ones.",
+     "payroll.xml feed.dat --at 214", 1, .takes_layout = true, .defaults_to_stdin = true},
+    {"describe", FIXREC_DESCRIBE, "LAYOUT", "print a layout's table of positions",
+     "Prints the table of positions that one sends to the other side, with the columns and parameters "
+     "that LAYOUT needs.",
+     "payroll.xml", 0, .takes_layout = true},
+    {"infer", FIXREC_INFER, "INPUT", "make a first layout from an extract or a SequenceFile",
+     "Prints a layout that holds every value of INPUT, which is an extract or a SequenceFile.",
+     "payroll.csv -o payroll.xml", 1, .defaults_to_stdin = true},
+    {"import", FIXREC_IMPORT, "COPYBOOK", "make a layout from a COBOL copybook",
+     "Prints the layout of the records that COPYBOOK describes.", "ACCOUNTS.cpy -o accounts.xml", 1,
+     .defaults_to_stdin = true},
+};
+
+static const fixrec_option own_options[] = {
+    {"quiet", NULL, "show no progress, summary or count of changed values"},
+    {"help", NULL, "show this help"},
+};
+
+const struct command *command_at(size_t index) {
+    return index < sizeof commands / sizeof *commands ? &commands[index] : NULL;
+}
+
+const struct command *command_named(const char *name) {
+    const struct command *command = NULL;
+    for (size_t index = 0; (command = command_at(index)) != NULL; index++)
+        if (strcmp(command->name, name) == 0)
+            break;
+    return command;
+}
+
+bool command_option_at(const struct command *command, size_t index, fixrec_option *option) {
+    if (fixrec_option_at(command->id, index, option))
+        return true;
+    size_t library_count = 0;
+    while (fixrec_option_at(command->id, library_count, option))
+        library_count++;
+    if (index - library_count >= sizeof own_options / sizeof *own_options)
+        return false;
+    *option = own_options[index - library_count];
+    return true;
+}
+
+bool command_option_named(const struct command *command, const char *name, fixrec_option *option) {
+    for (size_t index = 0; command_option_at(command, index, option); index++)
+        if (strcmp(option->name, name) == 0)
+            return true;
+    return false;
+}
+
+const char *option_of_letter(char letter) {
+    static const char *const names[] = {"output", "quiet", "help"};
+    for (size_t index = 0; index < sizeof names / sizeof *names; index++)
+        if (names[index][0] == letter)
+            return names[index];
+    return NULL;
+}

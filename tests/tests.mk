@@ -1,0 +1,53 @@
+# Tests, fuzzing and benchmarks. Included by the Makefile.
+
+# Debian's own Python, which is the one that has Debian's pytest.
+PYTHON ?= /usr/bin/python3
+PEERS ?= $(abspath build/peers)
+PYTEST_FLAGS ?= -q
+TESTS ?=
+FUZZERS ?= $(basename $(notdir $(filter-out tests/fuzz/harness.c,$(wildcard tests/fuzz/*.c))))
+FUZZ_FLAGS ?= -runs=20000 -max_total_time=20 -seed=1
+JOBS ?=
+
+# A sanitizer's finding must not pass for one of fixrec's own exit codes.
+TEST_ENVIRONMENT = FIXREC=$(abspath $(BUILD)/fixrec) FIXREC_VARIANT=$(VARIANT) PEERS=$(PEERS) \
+	$(if $(VARIANT),FIXREC_LAYOUTS=$(abspath layouts)) ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0 \
+	UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 TSAN_OPTIONS=exitcode=99:halt_on_error=1
+PYTEST = $(TEST_ENVIRONMENT) $(PYTHON) -m pytest -p no:cacheprovider $(PYTEST_FLAGS)
+
+.PHONY: test test-units test-cli test-peers fuzz run-fuzzers bench
+
+$(BUILD)/unit-tests: $(call objects_of,tests/unit/*.c) $(LIBRARY_OBJECTS)
+	@echo 'LD $@'
+	@$(LINK) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
+
+test: $(BUILD)/unit-tests $(BUILD)/fixrec ## run the unit tests and the tests of the program
+	@$(TEST_ENVIRONMENT) $(BUILD)/unit-tests
+	@$(PYTEST) tests/cli
+
+test-units: $(BUILD)/unit-tests ## only the unit tests; CK_RUN_CASE=number picks tests/unit/number.c
+	@$(TEST_ENVIRONMENT) $<
+
+test-cli: $(BUILD)/fixrec ## only the tests of the program, or the files in TESTS
+	@$(PYTEST) $(or $(TESTS),tests/cli)
+
+test-peers: $(BUILD)/fixrec ## install other people's programs, and test against them
+	@$(PYTEST) $(or $(TESTS),tests/peers)
+
+fuzz: ## run each of FUZZERS briefly; FUZZ_FLAGS=-max_total_time=600 runs them longer
+	@$(MAKE) --no-print-directory run-fuzzers VARIANT=fuzz CC=$(or $(CLANG),clang)
+
+$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/harness.o $(LIBRARY_OBJECTS)
+	@echo 'LD $@'
+	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+run-fuzzers: $(FUZZERS:%=run-fuzzer-%)
+run-fuzzer-%: $(BUILD)/fuzz-%
+	@mkdir -p $(BUILD)/corpus/$*
+	@$(TEST_ENVIRONMENT) $< -timeout=20 -artifact_prefix=$(BUILD)/$*- \
+		$(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) $(FUZZ_FLAGS) $(BUILD)/corpus/$* \
+		$(wildcard tests/fuzz/seeds/$*) 2> $(BUILD)/$*.log || { tail -n 60 $(BUILD)/$*.log; exit 1; }
+	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
+
+bench: $(BUILD)/fixrec ## time the program beside its peers; JOBS picks some
+	@$(TEST_ENVIRONMENT) $(PYTHON) tests/bench/run.py $(JOBS)

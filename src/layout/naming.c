@@ -169,16 +169,17 @@ static bool load_cases(const struct naming *naming, const struct variation_origi
     struct variation *choice = origin->variation;
     struct error *error = naming->loader->error;
     size_t index = 0;
-    FOR_EACH_CHILD (node, origin->node) {
-        bool has_values = node_get(node, "values") != NULL;
+    const struct node *node = origin->node;
+    FOR_EACH_CHILD (child, node) {
+        bool has_values = node_get(child, "values") != NULL;
         if (has_values && choice->kind == VARIATION_VIEWS)
-            return node_fail(node, error,
+            return node_fail(child, error,
                              "values= needs on= on the <choice>, to name the field that has them");
-        if (has_values && !add_case_values(naming, choice, node, index))
+        if (has_values && !add_case_values(naming, choice, child, index))
             return false;
         if (!has_values && choice->kind == VARIATION_CHOICE) {
             if (choice->default_case < index)
-                return node_fail(node, error, "only one <case> may be without values=");
+                return node_fail(child, error, "only one <case> may be without values=");
             choice->default_case = index;
         }
         index++;

@@ -9,3 +9,5 @@ void append_framed(const struct fixed_format *format, struct slice body, struct 
 
 /* Writes the descriptor word of a record or block that has `length` bytes after it. */
 void prefix_write(const struct fixed_format *format, size_t length, uint8_t *out);
+
+void fill_blanks(const struct fixed_format *format, uint8_t *bytes, size_t length);

@@ -1,0 +1,248 @@
+/* Writes a batch of fixed-width records side by side, one field at a time. */
+#include "format/fixed/encoder.h"
+
+#include "base/vector.h"
+
+/* Up to 16 bytes that are the same in every record. */
+struct stamp {
+    uint8_t bytes[LANES], mask[LANES];
+    size_t offset;
+};
+
+/* A record's prefix, constants, fillers and delimiter, and blanks for its variations. */
+struct template {
+    size_t before, stride;
+    struct stamp *stamps;
+    size_t stamp_count;
+};
+
+static void build_template(struct template *template, const struct fixed_format *format,
+                           const struct record *record, struct arena *arena) {
+    struct slice delimiter = record->packed ? (struct slice){0} : format->delimiter;
+    template->before = format->framing == FRAMING_PREFIX && !record->packed ? PREFIX_BYTES : 0;
+    template->stride = template->before + record->length + delimiter.length;
+    uint8_t *bytes = ARENA_ARRAY(arena, uint8_t, template->stride + LANES);
+    uint8_t *mask = ARENA_ARRAY(arena, uint8_t, template->stride + LANES);
+    uint8_t *body = bytes + template->before;
+    memset(mask, 0xFF, template->stride);
+    if (template->before > 0)
+        prefix_write(format, record->length, bytes);
+    fill_blanks(format, body, record->length);
+    if (delimiter.length > 0)
+        memcpy(body + record->length, delimiter.data, delimiter.length);
+    for (const struct field *field = record->fields; field < record->fields + record->field_count; field++) {
+        if (field->presence == NULL && field->role == ROLE_DATA)
+            memset(mask + template->before + field->offset, 0, field->size);
+        else if (field->presence == NULL)
+            memcpy(body + field->offset, field->stored_null.data, field->size);
+    }
+    for (size_t at = 0; at < template->stride; at += mask[at] != 0 ? LANES : 1) {
+        if (mask[at] == 0)
+            continue;
+        struct stamp *stamp = ARENA_PUSH(arena, template->stamps, template->stamp_count);
+        memcpy(stamp->bytes, bytes + at, LANES);
+        memcpy(stamp->mask, mask + at, LANES);
+        stamp->offset = at;
+    }
+}
+
+static void stamp_records(const struct template *template, uint8_t *first, size_t count) {
+    size_t stride = template->stride;
+    for (size_t i = 0; i < template->stamp_count; i++) {
+        const struct stamp *stamp = &template->stamps[i];
+        vector bytes = vector_load(stamp->bytes);
+        vector mask = vector_load(stamp->mask);
+        uint8_t *at = first + stamp->offset;
+        if (vector_bits(mask) == 1) {
+            for (size_t row = 0; row < count; row++, at += stride)
+                *at = bytes[0];
+        } else {
+            for (size_t row = 0; row < count; row++, at += stride)
+                vector_store(at, vector_select(mask, bytes, vector_load(at)));
+        }
+    }
+}
+
+static bool is_plain_data(const struct field *field) {
+    return field->role == ROLE_DATA && field->presence == NULL;
+}
+
+/* Gives, for each field, the rows that are done. */
+static const rowset *encode_through_ascii(const struct draft *draft, uint8_t *first) {
+    const struct record *record = draft->record;
+    const struct charset *page = draft->layout->charset;
+    rowset *done = ARENA_ARRAY(&draft->batch->work.scratch, rowset, record->field_count);
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        if (is_plain_data(field))
+            done[i] = column_encode_ascii(field, page, draft->values[i], draft->batch,
+                                          draft_strip(draft, field->offset));
+    }
+    translate_bytes(page->from_ascii, first, first, draft->batch->count * draft->records.stride);
+    return done;
+}
+
+static void encode_fields(struct draft *draft, const struct template *template, rowset rows) {
+    const struct record *record = draft->record;
+    const struct charset *page = draft->layout->charset;
+    struct batch *batch = draft->batch;
+    uint8_t *first = draft->records.first - template->before;
+    if (record->whole.variations != NULL)
+        draft_begin_variations(draft, rows);
+    const rowset *done =
+        page->holds_ascii && !page->ascii_compatible ? encode_through_ascii(draft, first) : NULL;
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        rowset left = rows & batch->good & ~(done != NULL ? done[i] : 0);
+        if (is_plain_data(field) && left != 0)
+            column_encode(field, draft->values[i], left, batch, draft_strip(draft, field->offset));
+    }
+    stamp_records(template, first, batch->count);
+    if (record->whole.variations != NULL)
+        draft_end_variations(draft, rows);
+}
+
+/* The records were drafted at the end of `out`. Keeps those of `rows`. */
+static void keep_rows(rowset rows, size_t stride, struct records *out) {
+    uint8_t *first = out->bytes.data + out->bytes.length;
+    uint32_t *ends = (void *)buffer_extend(&out->ends, count_rows(rows) * sizeof *ends);
+    size_t start = out->bytes.length;
+    size_t kept = 0;
+    FOR_EACH_ROW (row, rows) {
+        if (kept != row)
+            memcpy(first + kept * stride, first + row * stride, stride);
+        kept++;
+        *ends++ = (uint32_t)(start + kept * stride);
+    }
+    out->bytes.length += kept * stride;
+}
+
+static void append_record(const struct draft *draft, struct slice body, size_t row, struct records *out) {
+    static const struct fixed_format bare = {0};
+    const struct fixed_format *format = draft->record->packed ? &bare : draft->layout->fixed;
+    if (format->framing == FRAMING_PREFIX && body.length > format->max_prefixed)
+        batch_reject(draft->batch, row, "the record needs %zu bytes, but record-delimiter %s allows %zu (%s)",
+                     body.length, format->delimiter_name, format->max_prefixed, draft->record->place);
+    else
+        append_framed(format, body, out);
+}
+
+/* Where widths count characters, no field has a fixed place. Gives the length, or 0 for a bad row. */
+static size_t encode_counted(const struct draft *draft, size_t row, uint8_t *out) {
+    struct batch *batch = draft->batch;
+    size_t length = 0;
+    for (size_t i = 0; i < draft->record->field_count; i++) {
+        const struct field *field = &draft->record->fields[i];
+        if (field->role != ROLE_DATA) {
+            memcpy(out + length, field->stored_null.data, field->stored_null.length);
+            length += field->stored_null.length;
+            continue;
+        }
+        struct value value;
+        size_t written = field_accept(field, draft->values[i][row], &batch->work, &value)
+                             ? field_encode(field, &value, &batch->work, out + length)
+                             : 0;
+        if (written == 0) {
+            field_reject(field, draft->values[i][row], batch, row);
+            return 0;
+        }
+        batch_note_changes(batch, row);
+        length += written;
+    }
+    return length;
+}
+
+static void render_counted(const struct draft *draft, rowset rows, struct records *out) {
+    uint8_t *body = arena_bytes(&draft->batch->work.scratch, draft->record->length * MAX_CHARACTER_BYTES);
+    FOR_EACH_ROW (row, rows & draft->batch->good) {
+        size_t length = encode_counted(draft, row, body);
+        if (length > 0)
+            append_record(draft, (struct slice){body, length}, row, out);
+    }
+}
+
+static void render(const struct encoder *encoder, const struct record *record,
+                   const struct cell *const *values, rowset rows, struct batch *batch, struct records *out) {
+    const struct fixed_encoder *fixed = (const struct fixed_encoder *)encoder;
+    const struct template *template = &fixed->templates[record->index];
+    struct draft draft = {fixed->layout, record, values, batch};
+    size_t size = batch->count * template->stride;
+    if ((rows & batch->good) == 0)
+        return;
+    if (fixed->layout->counts_characters) {
+        render_counted(&draft, rows, out);
+        return;
+    }
+    uint8_t *first = record->shifts ? arena_bytes(&batch->work.scratch, size + PADDING)
+                                    : buffer_reserve(&out->bytes, size);
+    draft.records = (struct strip){first + template->before, template->stride};
+    encode_fields(&draft, template, rows);
+    if (!record->shifts) {
+        keep_rows(rows & batch->good, template->stride, out);
+        return;
+    }
+    FOR_EACH_ROW (row, rows & batch->good)
+        append_record(&draft, draft_fold(&draft, row), row, out);
+}
+
+static void begin_file(const struct encoder *encoder, struct buffer *out) {
+    buffer_append(out, ((const struct fixed_encoder *)encoder)->layout->fixed->order_mark);
+}
+
+/* With no final delimiter, each run's last delimiter waits for the next run. */
+static bool frame_between(struct encoder *encoder, void *lane, const struct run *run, struct buffer *out,
+                          struct error *error) {
+    (void)lane, (void)error;
+    const struct fixed_encoder *fixed = (struct fixed_encoder *)encoder;
+    struct slice delimiter = fixed->layout->fixed->delimiter;
+    if (run->count == 0)
+        return true;
+    if (!run->opens && !(fixed->resumed_after_delimiter && run->rows_before == fixed->resumed_rows))
+        buffer_append(out, delimiter);
+    struct slice span = records_span(run->records, run->first, run->count);
+    buffer_append(out, slice_head(span, span.length - delimiter.length));
+    return true;
+}
+
+static void end_block(struct fixed_encoder *fixed, struct buffer *out) {
+    if (fixed->block.length == 0)
+        return;
+    prefix_write(fixed->layout->fixed, fixed->block.length, buffer_extend(out, PREFIX_BYTES));
+    buffer_append(out, buffer_slice(&fixed->block));
+    fixed->block.length = 0;
+}
+
+static bool frame_blocks(struct encoder *encoder, void *lane, const struct run *run, struct buffer *out,
+                         struct error *error) {
+    (void)lane, (void)error;
+    struct fixed_encoder *fixed = (struct fixed_encoder *)encoder;
+    size_t room = (size_t)fixed->layout->fixed->block_size - PREFIX_BYTES;
+    for (size_t i = 0; i < run->count; i++) {
+        struct slice record = records_span(run->records, run->first + i, 1);
+        if (fixed->block.length + record.length > room)
+            end_block(fixed, out);
+        buffer_append(&fixed->block, record);
+    }
+    if (run->closes)
+        end_block(fixed, out);
+    return true;
+}
+
+struct encoder *fixed_encoder_new(const struct layout *layout, struct arena *arena) {
+    const struct fixed_format *format = layout->fixed;
+    struct fixed_encoder *fixed = ARENA_NEW(arena, struct fixed_encoder);
+    fixed->layout = layout;
+    fixed->encoder = (struct encoder){.render = render,
+                                      .begin_file = format->byte_order_mark ? begin_file : NULL,
+                                      .frames_in_order = format->block_size > 0,
+                                      .resume = fixed_resume};
+    if (format->block_size > 0)
+        fixed->encoder.frame = frame_blocks;
+    else if (!format->final_delimiter && format->delimiter.length > 0)
+        fixed->encoder.frame = frame_between;
+    buffer_tie(&fixed->block, arena);
+    fixed->templates = ARENA_ARRAY(arena, struct template, layout->record_count);
+    for (size_t i = 0; i < layout->record_count && !layout->counts_characters; i++)
+        build_template(&fixed->templates[i], format, layout->records[i], arena);
+    return &fixed->encoder;
+}

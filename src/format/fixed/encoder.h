@@ -1,0 +1,43 @@
+/* What the files of the fixed-width encoder share. */
+#pragma once
+
+#include "field/column.h"
+#include "record/framing.h"
+
+struct fixed_encoder {
+    struct encoder encoder;
+    const struct layout *layout;
+    struct template *templates; /* for each record */
+    struct buffer block;        /* records that wait for their block to fill */
+    uint64_t resumed_rows;      /* in a file that is appended to */
+    bool resumed_after_delimiter;
+};
+
+/* A batch's records at full size, being written. */
+struct draft {
+    const struct layout *layout;
+    const struct record *record;
+    const struct cell *const *values;
+    struct batch *batch;
+    struct strip records;
+    /* The rest is for records with variations. */
+    rowset *filled; /* for each field: the rows that give it a value */
+    rowset *used;   /* for each of the layout's columns: the rows in which a field takes it */
+    struct shift *shifts, **last_shift;
+};
+
+static inline struct strip draft_strip(const struct draft *draft, size_t offset) {
+    return (struct strip){draft->records.first + offset, draft->records.stride};
+}
+
+/* Before any field is written: works out the counts that rows leave empty. */
+void draft_begin_variations(struct draft *draft, rowset rows);
+
+/* After the fields that every record has: writes the others, over blanks. */
+void draft_end_variations(struct draft *draft, rowset rows);
+
+/* Closes up a row's unused bytes, and gives the record. */
+struct slice draft_fold(const struct draft *draft, size_t row);
+
+bool fixed_resume(struct encoder *encoder, struct source *existing, struct resumption *found,
+                  struct arena *arena, struct error *error);

@@ -1,0 +1,224 @@
+/* Writes the occurrences and cases that each row has, and refuses values for those that it lacks. */
+#include "format/fixed/encoder.h"
+#include "record/variation.h"
+
+/* A variation whose unused bytes are not left in place. They are listed in the order of their ends. */
+struct shift {
+    struct picks picks;
+    struct shift *next;
+};
+
+static void encode_part(struct draft *draft, const struct presence *part, rowset rows);
+
+static rowset rows_filling(const struct draft *draft, size_t first_field, size_t end_field) {
+    rowset rows = 0;
+    for (size_t i = first_field; i < end_field; i++)
+        rows |= draft->filled[i];
+    return rows;
+}
+
+static struct cell cell_of_count(size_t count, struct arena *scratch) {
+    enum { MAX_COUNT_DIGITS = 20 };
+    uint8_t *end = arena_bytes(scratch, MAX_COUNT_DIGITS) + MAX_COUNT_DIGITS;
+    uint8_t *start = digits_before(end, count);
+    return cell_of((struct slice){start, (size_t)(end - start)}, CELL_EXACT);
+}
+
+/* An empty count is that of the last occurrence with a value. Several repeats may share a count: `counts` has
+ * the highest so far. */
+static void derive_count(const struct draft *draft, const struct variation *repeat, rowset rows,
+                         const struct cell **values, size_t **counts) {
+    struct arena *scratch = &draft->batch->work.scratch;
+    const struct cell *given = draft->values[repeat->control];
+    bool takes_null = draft->record->fields[repeat->control].null != NULL_ERROR;
+    rows &= ~draft->filled[repeat->control];
+    if (rows == 0 || draft->record->fields[repeat->control].column < 0)
+        return;
+    if (counts[repeat->control] == NULL)
+        counts[repeat->control] = ARENA_ARRAY(scratch, size_t, BATCH_ROWS);
+    size_t *count = counts[repeat->control];
+    for (size_t i = 0; i < repeat->part_count; i++)
+        FOR_EACH_ROW (row,
+                      rows & rows_filling(draft, repeat->parts[i].first_field, repeat->parts[i].end_field))
+            count[row] = MAX(count[row], i + 1);
+    struct cell *cells = arena_aligned(scratch, BATCH_ROWS * sizeof *cells);
+    values[repeat->control] = memcpy(cells, given, draft->batch->count * sizeof *cells);
+    FOR_EACH_ROW (row, rows) {
+        count[row] = MAX(count[row], repeat->min);
+        if (count[row] > 0 || !takes_null || (given[row].flags & CELL_ABSENT))
+            cells[row] = cell_of_count(count[row], scratch);
+    }
+}
+
+static void derive_counts(const struct draft *draft, const struct presence *part, rowset rows,
+                          const struct cell **values, size_t **counts) {
+    for (const struct variation *variation = part->variations; variation; variation = variation->next) {
+        if (variation->kind == VARIATION_REPEAT)
+            derive_count(draft, variation, rows, values, counts);
+        for (size_t i = 0; i < variation->part_count; i++)
+            derive_counts(draft, &variation->parts[i], rows, values, counts);
+    }
+}
+
+void draft_begin_variations(struct draft *draft, rowset rows) {
+    const struct record *record = draft->record;
+    struct arena *scratch = &draft->batch->work.scratch;
+    draft->filled = ARENA_ARRAY(scratch, rowset, record->field_count);
+    draft->used = ARENA_ARRAY(scratch, rowset, draft->layout->column_count);
+    draft->last_shift = &draft->shifts;
+    const struct cell **values = ARENA_ARRAY(scratch, const struct cell *, record->field_count);
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        values[i] = draft->values[i];
+        if (field->column < 0)
+            continue;
+        rowset filled = 0;
+        for (size_t row = 0; row < draft->batch->count; row++)
+            filled |= (rowset)(slice_trim_start(cell_text(values[i][row]), ' ').length > 0) << row;
+        draft->filled[i] = filled & rows;
+        draft->used[field->column] |= field->presence == NULL ? rows : 0;
+    }
+    derive_counts(draft, &record->whole, rows, values, ARENA_ARRAY(scratch, size_t *, record->field_count));
+    draft->values = values;
+}
+
+static void encode_field(const struct draft *draft, size_t index, rowset rows) {
+    const struct field *field = &draft->record->fields[index];
+    struct strip out = draft_strip(draft, field->offset);
+    if (field->column >= 0)
+        draft->used[field->column] |= rows;
+    if (field->role == ROLE_DATA) {
+        column_encode(field, draft->values[index], rows & draft->batch->good, draft->batch, out);
+        return;
+    }
+    FOR_EACH_ROW (row, rows)
+        memcpy(out.first + row * out.stride, field->stored_null.data, field->size);
+}
+
+static void encode_picked(struct draft *draft, const struct variation *variation, rowset rows) {
+    struct batch *batch = draft->batch;
+    const struct cell *controls = column_plain(&draft->record->fields[variation->control],
+                                               draft->values[variation->control], rows & batch->good, batch);
+    struct shift *shift = arena_aligned(&batch->work.scratch, sizeof *shift);
+    picks_make(&shift->picks, draft->record, variation, controls, rows, batch);
+    for (size_t i = 0; i <= shift->picks.highest && i < variation->part_count; i++)
+        encode_part(draft, &variation->parts[i], picks_including(&shift->picks, i));
+    if (variation->unused == UNUSED_IN_PLACE)
+        return;
+    shift->next = NULL;
+    *draft->last_shift = shift;
+    draft->last_shift = &shift->next;
+}
+
+/* Whether reading the drafted bytes would give the row's value for the field. */
+static bool reads_back(const struct draft *draft, size_t index, size_t row) {
+    const struct field *field = &draft->record->fields[index];
+    struct work *work = &draft->batch->work;
+    struct cell given = draft->values[index][row];
+    struct slice stored = {draft->records.first + row * draft->records.stride + field->offset, field->size};
+    struct value value;
+    if (!field_decode(field, stored, work, &value))
+        return false;
+    struct slice read = cell_text(field_plain(field, &value, work));
+    bool same = slice_equal(read, cell_text(given)) ||
+                (field_accept(field, given, work, &value) &&
+                 slice_equal(read, cell_text(field_plain(field, &value, work))));
+    work->changes = 0;
+    return same;
+}
+
+static void check_other_views(const struct draft *draft, const struct presence *view, rowset rows) {
+    struct batch *batch = draft->batch;
+    for (size_t i = view->owner->first_field; i < view->owner->end_field; i++) {
+        const struct field *field = &draft->record->fields[i];
+        if ((i >= view->first_field && i < view->end_field) || field->column < 0)
+            continue;
+        FOR_EACH_ROW (row, rows & draft->filled[i] & batch->good) {
+            if (reads_back(draft, i, row))
+                continue;
+            work_set_rule(&batch->work, "disagrees with another view of the same bytes; leave one empty");
+            field_reject(field, draft->values[i][row], batch, row);
+        }
+        draft->used[field->column] |= rows & batch->good;
+    }
+}
+
+/* Each row takes the first view that can be written and that gives the values of all the others. A row that
+ * none suits gets the fault of the first view for which it has a value. */
+static void encode_views(struct draft *draft, const struct variation *views, rowset rows) {
+    struct batch *batch = draft->batch;
+    const char *faults[BATCH_ROWS] = {0};
+    rowset blamed = 0;
+    for (size_t i = 0; i < views->part_count && rows != 0; i++) {
+        const struct presence *view = &views->parts[i];
+        encode_part(draft, view, rows);
+        check_other_views(draft, view, rows);
+        rows &= ~batch->good;
+        batch->good |= rows;
+        rowset filling = rows_filling(draft, view->first_field, view->end_field);
+        FOR_EACH_ROW (row, i == 0 ? rows : rows & filling & ~blamed)
+            faults[row] = batch->fault[row];
+        blamed |= filling;
+        struct strip area = draft_strip(draft, views->offset);
+        FOR_EACH_ROW (row, rows)
+            fill_blanks(draft->layout->fixed, area.first + row * area.stride, views->size);
+    }
+    FOR_EACH_ROW (row, rows)
+        batch_reject(batch, row, "%s", faults[row]);
+}
+
+static void encode_part(struct draft *draft, const struct presence *part, rowset rows) {
+    const struct variation *variation = part->variations;
+    for (size_t i = part->first_field; i < part->end_field && (rows &= draft->batch->good) != 0;) {
+        if (variation == NULL || i < variation->first_field) {
+            if (part->owner != NULL)
+                encode_field(draft, i, rows);
+            i++;
+            continue;
+        }
+        (variation->kind == VARIATION_VIEWS ? encode_views : encode_picked)(draft, variation, rows);
+        i = variation->end_field;
+        variation = variation->next;
+    }
+}
+
+static void reject_stray(const struct draft *draft, size_t index, size_t row) {
+    const struct field *field = &draft->record->fields[index];
+    const struct variation *variation = field->presence->owner;
+    while (variation->kind == VARIATION_VIEWS && variation->within->owner != NULL)
+        variation = variation->within->owner;
+    work_set_rule(&draft->batch->work, "would be lost, since by its %s the record has no such field",
+                  draft->record->fields[variation->control].name);
+    field_reject(field, draft->values[index][row], draft->batch, row);
+}
+
+void draft_end_variations(struct draft *draft, rowset rows) {
+    const struct record *record = draft->record;
+    encode_part(draft, &record->whole, rows);
+    for (size_t i = 0; i < record->field_count; i++)
+        if (record->fields[i].column >= 0)
+            FOR_EACH_ROW (row, draft->filled[i] & ~draft->used[record->fields[i].column] & draft->batch->good)
+                reject_stray(draft, i, row);
+}
+
+struct slice draft_fold(const struct draft *draft, size_t row) {
+    uint8_t *bytes = draft->records.first + row * draft->records.stride;
+    size_t length = 0;
+    size_t from = 0;
+    size_t at_end = 0;
+    for (const struct shift *shift = draft->shifts; shift != NULL; shift = shift->next) {
+        const struct variation *variation = shift->picks.variation;
+        if (!(shift->picks.rows & one_row(row)))
+            continue;
+        size_t unused = pick_unused(variation, shift->picks.of_row[row]);
+        size_t end = variation->offset + variation->size;
+        memmove(bytes + length, bytes + from, end - unused - from);
+        length += end - unused - from;
+        from = end;
+        at_end += variation->unused == UNUSED_AT_END ? unused : 0;
+    }
+    memmove(bytes + length, bytes + from, draft->record->length - from);
+    length += draft->record->length - from;
+    fill_blanks(draft->layout->fixed, bytes + length, at_end);
+    return (struct slice){bytes, length + at_end};
+}

@@ -128,7 +128,9 @@ static void check_empties(const struct separated_reader *self, const uint8_t *by
     for (size_t place = plan->value_count - plan->empty_count; place < plan->value_count; place++) {
         struct slice written = slice_trim(written_value(self, bytes, ends, batch->raw[row].data, place));
         if (slice_trim_start(written, plan->grammar.quote).length > 0)
-            batch_reject(batch, row, "has a value in column %zu, where the first rows have none and no name",
+            batch_reject(batch, row,
+                         "has a value in column %zu, which has no name; quote a value that holds the "
+                         "separator, or name the column in a header",
                          place + 1);
     }
 }
@@ -166,8 +168,9 @@ enum verdict { ROW_REGULAR, ROW_SKIPPED, ROW_REJECTED };
 
 static enum verdict judge_row(const struct separated_plan *plan, struct slice text, size_t count,
                               struct batch *batch, size_t row) {
-    bool blank = plan->blanks != BLANK_IS_DATA && row_is_blank(&plan->grammar, text);
-    if (blank && plan->blanks == BLANK_IS_SKIPPED)
+    bool may_be_blank = plan->blanks != BLANK_IS_DATA || (plan->is_extract && count != plan->value_count);
+    bool blank = may_be_blank && row_is_blank(&plan->grammar, text);
+    if (blank && plan->blanks != BLANK_IS_AMBIGUOUS)
         return ROW_SKIPPED;
     if (blank)
         batch_reject(batch, row,

@@ -1,0 +1,175 @@
+/* Opens a CSV extract: settles how it is written and which value is which, then hands over to record/. */
+#include "format/extract/opening.h"
+
+#include "base/bounds.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+/* Excel's first line, sep=; which may be quoted, and padded with separators after a round trip. */
+static struct slice declared_separator(struct slice text) {
+    bool quoted = text.length > 0 && text.data[0] == '"';
+    text = slice_from(text, quoted);
+    if (text.length < 5 || strncasecmp((const char *)text.data, "sep=", 4) != 0)
+        return (struct slice){0};
+    uint8_t separator = text.data[4];
+    struct slice rest = slice_trim(slice_trim_end(slice_from(text, 5), separator));
+    bool valid = separator < 0x80 && separator != 0 && slice_equal(rest, slice_of(quoted ? "\"" : ""));
+    return valid ? (struct slice){text.data + 4, 1} : (struct slice){0};
+}
+
+static bool pass_separator_line(struct opening *opening) {
+    struct peeked_row line;
+    struct slice text;
+    if (!opening_peek_line(opening, &line, &text))
+        return false;
+    struct slice declared = text.data != NULL ? declared_separator(text) : text;
+    struct grammar *grammar = &opening->grammar;
+    if (declared.length == 0 || declared.data[0] == grammar->quote || declared.data[0] == grammar->escape)
+        return true;
+    if (grammar->separator.length == 0)
+        grammar->separator = arena_copy(opening->setup->arena, declared);
+    opening_pass(opening, &line, true);
+    opening->lines_skipped++;
+    return true;
+}
+
+static void take_all_columns(const struct opening *opening, const struct peeked_row *header,
+                             struct separated_plan *plan) {
+    struct arena *arena = opening->setup->arena;
+    plan->column_count = plan->value_count - plan->empty_count;
+    struct column *columns = ARENA_ARRAY(arena, struct column, plan->column_count);
+    for (size_t i = 0; i < plan->column_count; i++)
+        columns[i].name = header != NULL ? arena_string(arena, cell_text(header->values[i]))
+                                         : arena_printf(arena, "column_%zu", i + 1);
+    plan->columns = columns;
+}
+
+static bool plan_with_header(struct opening *opening, const struct first_row *first,
+                             struct separated_plan *plan) {
+    const struct reader_setup *setup = opening->setup;
+    const struct peeked_row *header = &first->row;
+    plan->header = arena_copy(setup->arena, opening_bytes(opening, 0, header->end));
+    if (!opening_check_encoding(opening, plan->header))
+        return false;
+    if (header->malformed)
+        return fail(
+            opening->error, FIXREC_BAD_DATA,
+            "%s:%ju: a name in the header has text after its closing quote; a quote inside quotes must "
+            "be doubled, or else give --separator, --escape or --quote none",
+            opening->name, (uintmax_t)opening->line);
+    if (setup->column_count == 0)
+        take_all_columns(opening, header, plan);
+    else if ((plan->places = place_columns(opening, header)) == NULL)
+        return false;
+    for (size_t i = 0; i < setup->column_count; i++)
+        plan->empty_count =
+            MIN(plan->empty_count, (size_t)((ptrdiff_t)plan->value_count - 1 - plan->places[i]));
+    plan->expected = arena_printf(setup->arena, "the header has %zu", plan->value_count);
+    if (setup->input->trailing_separator && count_last_empties(header) == 0) {
+        plan->expected = arena_printf(setup->arena, "%s and --trailing-separator adds 1", plan->expected);
+        plan->value_count++;
+        plan->empty_count = 1;
+    }
+    /* In one column, a value may well be the column's name. */
+    if (plan->value_count - plan->empty_count == 1)
+        plan->header.length = 0;
+    opening_pass(opening, header, true);
+    return true;
+}
+
+/* From 1 for a name such as column_3; otherwise 0. */
+static size_t column_number(const char *name) {
+    if (strncasecmp(name, "column", 6) != 0 || name[6] == '\0' || !strchr(" -_", name[6]) || name[7] == '0')
+        return 0;
+    size_t digits = strspn(name + 7, "0123456789");
+    return digits <= 5 && name[7 + digits] == '\0' ? strtoul(name + 7, NULL, 10) : 0;
+}
+
+static bool are_numbered(const struct reader_setup *setup) {
+    for (size_t i = 0; i < setup->column_count; i++)
+        if (column_number(setup->columns[i].name) == 0)
+            return false;
+    return true;
+}
+
+/* The first row may leave out optional columns at its end, or end with separators. Any other difference from
+ * the layout makes bad rows. */
+static void place_in_order(const struct reader_setup *setup, struct separated_plan *plan) {
+    bool numbered = are_numbered(setup);
+    ptrdiff_t *places = ARENA_ARRAY(setup->arena, ptrdiff_t, setup->column_count);
+    size_t least = 0;
+    size_t most = 0;
+    for (size_t i = 0; i < setup->column_count; i++) {
+        size_t number = numbered ? column_number(setup->columns[i].name) : i + 1;
+        places[i] = (ptrdiff_t)number - 1;
+        most = MAX(most, number);
+        least = setup->columns[i].optional ? least : MAX(least, number);
+    }
+    if (plan->value_count < least || (!numbered && plan->value_count - plan->empty_count > most)) {
+        plan->value_count = most;
+        plan->expected = arena_printf(setup->arena, "the layout takes %zu", most);
+    }
+    plan->empty_count = numbered ? 0 : plan->value_count - MIN(most, plan->value_count);
+    for (size_t i = 0; i < setup->column_count; i++)
+        places[i] = places[i] < (ptrdiff_t)plan->value_count ? places[i] : -1;
+    plan->places = places;
+}
+
+/* With no header to go by, an empty last value may be a null in a real column, so none is dropped unasked. */
+static void plan_without_header(const struct opening *opening, struct separated_plan *plan) {
+    const struct reader_setup *setup = opening->setup;
+    plan->expected =
+        arena_printf(setup->arena, "line %ju has %zu", (uintmax_t)opening->line, plan->value_count);
+    if (setup->column_count > 0) {
+        place_in_order(setup, plan);
+        return;
+    }
+    plan->empty_count = MIN(plan->empty_count, (size_t)setup->input->trailing_separator);
+    take_all_columns(opening, NULL, plan);
+}
+
+static enum blank_rule blank_rule_of(const struct input_settings *input, const struct separated_plan *plan) {
+    if (input->blank_lines == BLANKS_UNSTATED)
+        return plan->value_count - plan->empty_count == 1 ? BLANK_IS_AMBIGUOUS : BLANK_IS_SKIPPED;
+    return input->blank_lines == BLANKS_NULL ? BLANK_IS_DATA : BLANK_IS_SKIPPED;
+}
+
+static bool make_plan(struct opening *opening, struct separated_plan *plan) {
+    const struct reader_setup *setup = opening->setup;
+    const struct input_settings *input = setup->input;
+    struct first_row first = {0};
+    bool by_name = setup->column_count > 0 && !input->no_header;
+    if (!(by_name ? find_named_header(opening, &first) : find_first_row(opening, &first)))
+        return false;
+    if (first.row.value_count > MAX_FIELDS)
+        return fail(opening->error, FIXREC_BAD_DATA, "%s:%ju: has more columns than the limit of %d",
+                    opening->name, (uintmax_t)opening->line, MAX_FIELDS);
+    *plan = (struct separated_plan){.grammar = opening->grammar,
+                                    .value_count = first.row.value_count,
+                                    .empty_count = first.empty_count,
+                                    .columns = setup->columns,
+                                    .column_count = setup->column_count,
+                                    .skip_last = input_count(input->skip_last),
+                                    .is_extract = true};
+    if (input->no_header)
+        plan_without_header(opening, plan);
+    else if (!plan_with_header(opening, &first, plan))
+        return false;
+    if (!by_name)
+        plan->expected = arena_printf(setup->arena, "%s (--skip-lines passes over a title)", plan->expected);
+    if (input->null_marker != NULL)
+        plan->grammar.null_marker = slice_of(input->null_marker);
+    plan->first_line = opening->line;
+    plan->blanks = blank_rule_of(input, plan);
+    return true;
+}
+
+struct reader *csv_reader_open(const struct reader_setup *setup, struct error *error) {
+    struct opening opening;
+    struct separated_plan plan;
+    if (!opening_begin(&opening, setup, error) || !pass_separator_line(&opening) ||
+        !make_plan(&opening, &plan))
+        return NULL;
+    return opening_finish(&opening, separated_reader_new(setup, &plan));
+}

@@ -1,0 +1,183 @@
+/* Where no names are known: the first row is the first that is not blank, and the separator is the only one
+ * that gives a steady number of values. */
+#include "format/extract/opening.h"
+
+#include "base/bounds.h"
+#include "text/show.h"
+
+enum { MAX_SAMPLE_BYTES = 1 << 20, MAX_SAMPLE_ROWS = 2 * LINES_SEARCHED };
+
+struct sampled_row {
+    size_t start;
+    size_t value_count; /* 0 if it is malformed */
+    size_t empty_count;
+};
+
+/* The first rows, as one separator splits them. */
+struct sample {
+    struct grammar grammar;
+    struct sampled_row rows[MAX_SAMPLE_ROWS];
+    size_t count;
+};
+
+static bool is_waiting(const struct intake *intake, size_t start) {
+    return intake->carried_start + start < intake->carried.length;
+}
+
+static bool take_sample(struct opening *opening, struct sample *sample) {
+    struct intake *intake = opening->setup->intake;
+    size_t skip_last = MIN(input_count(opening->setup->input->skip_last), LINES_SEARCHED);
+    struct peeked_row row = {0};
+    while (sample->count < LINES_SEARCHED + skip_last && row.next < MAX_SAMPLE_BYTES &&
+           (!intake->limits.live || is_waiting(intake, row.next))) {
+        size_t start = row.next;
+        arena_reset(opening->scratch);
+        enum peek_outcome outcome =
+            peek_row(intake, &sample->grammar, start, start ? MAX_SAMPLE_BYTES : MAX_ROW_BYTES, &row,
+                     opening->scratch, opening->error);
+        if (outcome != PEEK_ROW)
+            break;
+        if (!row.blank || start == 0)
+            sample->rows[sample->count++] =
+                (struct sampled_row){start, row.malformed ? 0 : row.value_count, count_last_empties(&row)};
+    }
+    if (sample->count > 0)
+        sample->count -= MIN(skip_last, sample->count - 1);
+    return !failed(opening->error);
+}
+
+static size_t first_count(const struct sample *sample) {
+    return sample->count > 0 ? sample->rows[0].value_count : 0;
+}
+
+static bool agrees(const struct opening *opening, const struct sample *sample, size_t row) {
+    return sample->rows[row].value_count == first_count(sample) ||
+           (opening->setup->input->trailing_separator &&
+            sample->rows[row].value_count == first_count(sample) + 1);
+}
+
+enum fit { FIT_NONE, FIT_MOST_ROWS, FIT_STEADY, FIT_STEADY_AND_EXPECTED };
+
+/* A few bad rows do not hide the separator: they get messages of their own. */
+static enum fit fit_of(const struct opening *opening, const struct sample *sample) {
+    size_t agreeing = 0;
+    for (size_t row = 0; row < sample->count; row++)
+        agreeing += agrees(opening, sample, row);
+    if (first_count(sample) < 2 || agreeing * 2 < sample->count)
+        return FIT_NONE;
+    if (agreeing < sample->count)
+        return FIT_MOST_ROWS;
+    bool is_decimal_mark = sample->grammar.separator.data[0] == ',' &&
+                           input_dialect(opening->setup->input).numbers.mark == MARK_COMMA;
+    if (is_decimal_mark)
+        return FIT_MOST_ROWS;
+    return first_count(sample) == opening->setup->column_count ? FIT_STEADY_AND_EXPECTED : FIT_STEADY;
+}
+
+static const char *show_separator(const struct opening *opening, const struct sample *sample) {
+    return show_value(sample->grammar.separator, opening->scratch);
+}
+
+/* Rows that no separator splits are one column. Otherwise this fails at the first row that is out of step. */
+static bool check_single_column(const struct opening *opening, const struct sample *samples, size_t count) {
+    const struct sample *widest = samples;
+    for (size_t i = 1; i < count; i++)
+        if (first_count(&samples[i]) > first_count(widest))
+            widest = &samples[i];
+    for (const struct sample *sample = first_count(widest) > 1 ? widest : samples; sample < samples + count;
+         sample++) {
+        for (size_t row = 1; row < sample->count && first_count(sample) > 0; row++) {
+            size_t values = sample->rows[row].value_count;
+            if (values == first_count(sample) || (values == 0 && first_count(sample) == 1))
+                continue;
+            uint64_t line =
+                opening->line + count_line_breaks(opening_bytes(opening, 0, sample->rows[row].start));
+            return fail(
+                opening->error, FIXREC_BAD_DATA,
+                "%s:%ju: split at %s, this row has not the %zu value%s of line %ju, and no other "
+                "separator gives a steady number; name it with --separator, or pass over a title with "
+                "--skip-lines",
+                opening->name, (uintmax_t)line, show_separator(opening, sample), first_count(sample),
+                first_count(sample) == 1 ? "" : "s", (uintmax_t)opening->line);
+        }
+    }
+    return true;
+}
+
+static const struct sample *choose(const struct opening *opening, const struct sample *samples,
+                                   size_t count) {
+    const struct sample *best = samples;
+    const struct sample *rival = NULL;
+    for (const struct sample *sample = samples + 1; sample < samples + count; sample++) {
+        if (fit_of(opening, sample) > fit_of(opening, best)) {
+            best = sample;
+            rival = NULL;
+        } else if (fit_of(opening, sample) == fit_of(opening, best) && rival == NULL) {
+            rival = sample;
+        }
+    }
+    if (count > 1 && fit_of(opening, best) == FIT_NONE)
+        return check_single_column(opening, samples, count) ? samples : NULL;
+    if (rival == NULL)
+        return best;
+    error_set(opening->error, FIXREC_BAD_DATA,
+              "%s:%ju: either %s or %s could be what separates the values; say which with --separator",
+              opening->name, (uintmax_t)opening->line, show_separator(opening, best),
+              show_separator(opening, rival));
+    return NULL;
+}
+
+static bool is_blank_to_any(const struct opening *opening, struct slice text) {
+    struct grammar grammars[MAX_CANDIDATES];
+    for (size_t i = 0, count = opening_candidates(opening, grammars); i < count; i++)
+        if (row_is_blank(&grammars[i], text))
+            return true;
+    return false;
+}
+
+static bool skip_blank_lines(struct opening *opening) {
+    const struct input_settings *input = opening->setup->input;
+    for (;;) {
+        struct peeked_row line;
+        struct slice text;
+        if (!opening_peek_line(opening, &line, &text))
+            return false;
+        if (text.data == NULL)
+            return opening_fail_empty(opening);
+        if (input->no_header && input->blank_lines == BLANKS_NULL)
+            return true;
+        if (!is_blank_to_any(opening, text))
+            return (input->no_header && !memchr(text.data, 0, MIN(text.length, 4))) ||
+                   opening_check_encoding(opening, text);
+        opening_skip(opening, &line, false);
+    }
+}
+
+bool find_first_row(struct opening *opening, struct first_row *first) {
+    struct grammar grammars[MAX_CANDIDATES];
+    size_t count = opening_candidates(opening, grammars);
+    struct sample *samples = ARENA_ARRAY(opening->setup->arena, struct sample, count);
+    if (!skip_blank_lines(opening))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        samples[i].grammar = grammars[i];
+        if (!take_sample(opening, &samples[i]))
+            return false;
+    }
+    const struct sample *chosen = choose(opening, samples, count);
+    if (chosen == NULL)
+        return false;
+    opening->grammar = chosen->grammar;
+    enum peek_outcome outcome = peek_row(opening->setup->intake, &opening->grammar, 0, MAX_ROW_BYTES,
+                                         &first->row, opening->scratch, opening->error);
+    if (outcome != PEEK_ROW) {
+        set_unended_row_error(opening->name, opening->line, outcome == PEEK_OPEN_QUOTE, MAX_ROW_BYTES,
+                              opening->error);
+        return false;
+    }
+    first->empty_count = count_last_empties(&first->row);
+    for (size_t row = 1; row < chosen->count; row++)
+        if (chosen->rows[row].value_count == first->row.value_count)
+            first->empty_count = MIN(first->empty_count, chosen->rows[row].empty_count);
+    return true;
+}

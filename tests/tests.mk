@@ -49,5 +49,9 @@ run-fuzzer-%: $(BUILD)/fuzz-%
 		$(wildcard tests/fuzz/seeds/$*) 2> $(BUILD)/$*.log || { tail -n 60 $(BUILD)/$*.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $(BUILD)/$*.log)"
 
-bench: $(BUILD)/fixrec ## time the program beside its peers; JOBS picks some
-	@$(TEST_ENVIRONMENT) $(PYTHON) tests/bench/run.py $(JOBS)
+$(BUILD)/bench-library: $(call objects_of,tests/bench/library.c $(addprefix src/cli/,arguments.c command.c help.c)) \
+		$(BUILD)/libfixrec.a
+	@$(LINK) $^ $(LIBS) -o $@
+
+bench: $(BUILD)/fixrec $(BUILD)/bench-library ## time the program beside its peers; JOBS=--help lists the jobs
+	@$(TEST_ENVIRONMENT) LIBRARY=$(abspath $(BUILD)/bench-library) $(PYTHON) tests/bench/run.py $(JOBS)

@@ -1,0 +1,128 @@
+"""Prints a made-up extract, the same on every run: a ledger, or columns of one kind of value."""
+
+import argparse
+import csv
+import datetime
+import io
+import json
+import random
+import sys
+from collections.abc import Callable
+from random import Random
+
+# Rows beyond this many repeat earlier ones, apart from their ids. No cache or branch predictor holds them.
+DISTINCT_VALUES = 600_000
+
+GIVEN = "Amy Bo Catherine Dev Esteban Fatima Gus Hannah Ibrahim Jo Kwabena Alexandria".split()
+FAMILY = "Adeyemi Brown Wu Castellanos D'Souza Eriksson Fox Gupta Hernandez Ivanova".split()
+ACCENTED = "Müller Peña Françoise Søndergaard Ångström Gonçalves Zoë Béranger".split()
+WORDS = "salary bonus lease tax premium interest April Q4 insurance claim advance".split()
+CURRENCIES = "USD USD USD EUR GBP JPY".split()
+DAYS = [datetime.date(2019, 6, 1) + datetime.timedelta(days) for days in range(2500)]
+
+
+def number(rng: Random, digits: int, scale: int = 2) -> str:
+    text = str(rng.randrange(1, 10 ** rng.randint(2, digits))).zfill(scale + 1)
+    return ("-" if rng.random() < 0.3 else "") + (f"{text[:-scale]}.{text[-scale:]}" if scale else text)
+
+
+def name(rng: Random, accented: float = 0) -> str:
+    given, family = rng.choice(GIVEN), rng.choice(ACCENTED if rng.random() < accented else FAMILY)
+    return f"{family}, {given}" if rng.random() < 0.1 else f"{given} {family}"
+
+
+def memo(rng: Random) -> str:
+    if rng.random() < 0.01:
+        return f'see "{rng.choice(WORDS)}"'
+    return " ".join(rng.choices(WORDS, k=rng.randint(0, 3)))
+
+
+def moment(rng: Random) -> str:
+    return f"{rng.choice(DAYS)}T{rng.randrange(24):02}:{rng.randrange(60):02}:{rng.randrange(60):02}"
+
+
+KINDS: dict[str, Callable[[Random], str]] = {
+    "integer": lambda rng: number(rng, 9, 0),
+    "money": lambda rng: number(rng, 9),
+    "rate": lambda rng: number(rng, 9, 5),
+    "long": lambda rng: number(rng, 38, 6),
+    "float": lambda rng: repr(rng.uniform(-1, 1) * 10 ** rng.randint(0, 9)),
+    "digits": lambda rng: str(rng.randrange(10 ** 6, 10 ** 12)),
+    "name": name,
+    "accented": lambda rng: name(rng, 0.5),
+    "currency": lambda rng: rng.choice(CURRENCIES),
+    "date": lambda rng: str(rng.choice(DAYS)),
+    "moment": moment,
+    "hex": lambda rng: rng.randbytes(8).hex().upper(),
+}
+
+
+def ledger_row(rng: Random, style: argparse.Namespace) -> dict[str, str]:
+    def money(digits: int) -> str:
+        text = number(rng, digits, rng.randint(0, 2)) if style.ragged else number(rng, digits)
+        return text.replace(".", ",") if style.european else text
+
+    return {
+        "account": str(rng.randrange(10 ** 7, 10 ** 12)),
+        "name": name(rng, style.accented),
+        "amount": "n/a" if rng.random() < style.bad else money(8),
+        "balance": "" if rng.random() < 0.05 else money(11 if style.ragged else 12),
+        "posted": rng.choice(DAYS).strftime(style.dates),
+        "currency": rng.choice(CURRENCIES),
+        "memo": memo(rng),
+    }
+
+
+def make_row(rng: Random, style: argparse.Namespace) -> dict[str, str]:
+    """All but the id."""
+    if style.kind:
+        return {column: KINDS[style.kind](rng) for column in "abcd"}
+    cells = list(ledger_row(rng, style).items())
+    while len(cells) < style.columns - 1:
+        cells += [(f"{column}_{len(cells)}", value) for column, value in ledger_row(rng, style).items()]
+    return dict(cells[:style.columns - 1])
+
+
+def csv_line(values: list[str], style: argparse.Namespace) -> str:
+    line = io.StringIO()
+    csv.writer(line, delimiter=";" if style.european else ",", lineterminator="\r\n" if style.crlf else "\n",
+               quoting=csv.QUOTE_ALL if style.quoted else csv.QUOTE_MINIMAL).writerow(values)
+    return line.getvalue()
+
+
+def json_line(row: dict[str, str]) -> str:
+    members = (f'"{key}":{value or "null" if key in ("id", "amount", "balance") else json.dumps(value)}'
+               for key, value in row.items())
+    return "{" + ",".join(members) + "}\n"
+
+
+def parse_style() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", type=int)
+    parser.add_argument("--kind", choices=KINDS, help="columns a to d of this kind, in place of a ledger's")
+    parser.add_argument("--columns", type=int, default=8, help="widen the ledger by repeating its columns")
+    parser.add_argument("--accented", type=float, default=0, help="the share of names with accents")
+    parser.add_argument("--bad", type=float, default=0, help="the share of rows with a bad amount")
+    parser.add_argument("--dates", default="%Y-%m-%d")
+    parser.add_argument("--ragged", action="store_true", help="amounts with 0, 1 or 2 decimals")
+    parser.add_argument("--european", action="store_true", help="semicolons and decimal commas")
+    for switch in "--quoted", "--crlf", "--jsonl":
+        parser.add_argument(switch, action="store_true")
+    return parser.parse_args()
+
+
+def main() -> None:
+    style, rng = parse_style(), random.Random(1)
+    count = min(style.rows, DISTINCT_VALUES // style.columns)
+    rows = [{"id": "%d", **make_row(rng, style)} for _ in range(count)]
+    lines = [json_line(row) if style.jsonl else csv_line(list(row.values()), style) for row in rows]
+    if not style.jsonl:
+        sys.stdout.buffer.write(csv_line(list(rows[0]), style).encode())
+    whole = "".join(lines).encode()
+    for done in range(0, style.rows, count):
+        ids = tuple(range(done + 1, min(done + count, style.rows) + 1))
+        sys.stdout.buffer.write((whole if len(ids) == count else "".join(lines[:len(ids)]).encode()) % ids)
+
+
+if __name__ == "__main__":
+    main()

@@ -85,19 +85,18 @@ static bool find_rows(void *context, struct slice offered, bool at_end, size_t *
     return true;
 }
 
-static bool check_skipped(struct cutter *cutter, const struct cut *cut, struct error *error) {
+static bool check_skipped(const struct cutter *cutter, const struct cut *cut, struct error *error) {
     uint64_t missing = cutter->skip_last;
     if (cut->bytes.length > 0)
         rows_before_skipped(cutter, &cut->scan, cut->bytes, &missing);
     if (missing > 0)
         return fail(error, FIXREC_BAD_DATA, "%s: has fewer rows than the %ju that --skip-last is to skip",
                     cutter->intake->source->name, (uintmax_t)cutter->skip_last);
-    if (cutter->skip_last > 0)
-        buffer_append(cutter->skipped, cut->bytes);
     return true;
 }
 
-bool cutter_cut(struct cutter *cutter, struct cut *cut, struct chunk *chunk, struct error *error) {
+bool cutter_cut(struct cutter *cutter, struct reader *reader, struct cut *cut, struct chunk *chunk,
+                struct error *error) {
     struct cutting cutting = {cutter, cut};
     cut->rows_left = 0;
     if (!intake_cut(cutter->intake, chunk, find_rows, &cutting, error))
@@ -108,12 +107,22 @@ bool cutter_cut(struct cutter *cutter, struct cut *cut, struct chunk *chunk, str
     chunk->input.data[chunk->input.length] = '\n';
     if (cutting.all_skipped) {
         chunk->lines_skipped += cut->scan.rows;
+        buffer_append(cutter->skipped, slice_head(cut->bytes, cutter->skip_last > 0 ? cut->bytes.length : 0));
+        reader->postamble = buffer_slice(cutter->skipped);
         return check_skipped(cutter, cut, error);
     }
     cut->offset = 0;
     cut->valid_end = cut->scan.beyond_ascii ? 0 : cut->bytes.length;
     cut->line = cutter->line;
     cutter->line += lines_of_rows(cutter, &cut->scan, cut->bytes, cut->rows_left);
+    return true;
+}
+
+bool cutter_spread(const struct cutter *cutter, struct cut *cut, size_t room, struct spread *spread) {
+    if (room == 0 || cut->rows_left == 0)
+        return false;
+    cutter->scanner->spread(&cut->scan, cut->offset, MIN(cut->rows_left, room), spread);
+    cut->rows_left -= spread->row_count;
     return true;
 }
 

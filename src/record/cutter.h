@@ -25,13 +25,21 @@ struct cut {
 
 struct cutter cutter_of(struct intake *intake, struct grammar grammar, uint64_t line, struct arena *arena);
 
-/* A reader's cut step. */
-bool cutter_cut(struct cutter *cutter, struct cut *cut, struct chunk *chunk, struct error *error);
+/* A reader's cut step, which also sets its postamble. */
+bool cutter_cut(struct cutter *cutter, struct reader *reader, struct cut *cut, struct chunk *chunk,
+                struct error *error);
+
+/* Takes up to `room` more rows of the cut; false if there are none. The caller moves its offset and line. */
+bool cutter_spread(const struct cutter *cutter, struct cut *cut, size_t room, struct spread *spread);
 
 /* Rejects the rows of a batch, just taken from the cut, that are not UTF-8, and gives them null cells. */
 void cut_check_encoding(struct cut *cut, struct batch *batch, const char *cure);
 
 #define ENCODING_CURE "; name the extract's encoding with --input-encoding, such as CP1252 or UTF-16"
+
+static inline struct cell absent_cell(void) {
+    return (struct cell){null_cell().data, 0, CELL_NULL | CELL_ABSENT};
+}
 
 /* Makes every cell of a row a null. */
 void batch_null_row(struct batch *batch, size_t row);

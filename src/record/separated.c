@@ -39,11 +39,7 @@ static void *new_lane(struct reader *reader, struct arena *arena) {
 
 static bool cut(struct reader *reader, void *lane, struct chunk *chunk, struct error *error) {
     struct separated_reader *self = (struct separated_reader *)reader;
-    if (!cutter_cut(&self->cutter, &((struct lane *)lane)->cut, chunk, error))
-        return false;
-    if (self->cutter.skipped->length > 0)
-        reader->postamble = buffer_slice(self->cutter.skipped);
-    return true;
+    return cutter_cut(&self->cutter, reader, &((struct lane *)lane)->cut, chunk, error);
 }
 
 static ptrdiff_t place_of(const struct separated_plan *plan, size_t column) {
@@ -72,7 +68,7 @@ static void fill_column(const struct separated_reader *self, const uint8_t *byte
     size_t gap = self->plan.grammar.separator.length;
     if (place < 0) {
         for (size_t row = 0; row < stretch.count; row++)
-            cells[row] = (struct cell){null_cell().data, 0, CELL_NULL | CELL_ABSENT};
+            cells[row] = absent_cell();
         return;
     }
     const uint32_t *end = stretch.ends + place;
@@ -246,12 +242,8 @@ static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, str
     struct lane *lane = own_lane;
     struct cut *cut = &lane->cut;
     size_t count = 0;
-    while (count < BATCH_ROWS && cut->rows_left > 0) {
-        self->cutter.scanner->spread(&cut->scan, cut->offset, MIN(cut->rows_left, BATCH_ROWS - count),
-                                     &lane->spread);
-        cut->rows_left -= lane->spread.row_count;
+    while (cutter_spread(&self->cutter, cut, BATCH_ROWS - count, &lane->spread))
         count = take_spread(self, lane, chunk, batch, count);
-    }
     batch_set_count(batch, count);
     cut_check_encoding(cut, batch, self->plan.is_extract ? ENCODING_CURE : "");
     return true;

@@ -4,8 +4,6 @@
 #include "text/show.h"
 #include "text/unicode.h"
 
-enum { MAX_LISTED_BYTES = 600 };
-
 /* How like a header a row is. */
 struct likeness {
     size_t found, missing; /* `missing` leaves out optional columns */
@@ -50,13 +48,6 @@ static ptrdiff_t *match_columns(const struct reader_setup *setup, const struct m
         places[column] = (ptrdiff_t)place;
     }
     return places;
-}
-
-static void list_name(struct buffer *list, struct slice name, struct arena *scratch) {
-    if (list->length < MAX_LISTED_BYTES)
-        buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", show_value(name, scratch));
-    else if (!slice_ends_with(buffer_slice(list), slice_of(", ...")))
-        buffer_printf(list, ", ...");
 }
 
 static const char *list_found(const struct peeked_row *header, struct arena *scratch) {

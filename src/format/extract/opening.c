@@ -2,10 +2,13 @@
 
 #include "base/bounds.h"
 #include "record/cutter.h"
+#include "text/show.h"
 #include "text/unicode.h"
 
 /* Past this, a skipped line stands in a rejects file as an empty one. */
 enum { MAX_KEPT_BYTES = 64 << 10 };
+
+enum { MAX_LISTED_BYTES = 600 };
 
 const struct grammar line_grammar = {.separator = {(const uint8_t *)"\t", 1}};
 
@@ -122,4 +125,45 @@ size_t count_last_empties(const struct peeked_row *row) {
            slice_trim(cell_text(row->values[row->value_count - 1 - count])).length == 0)
         count++;
     return count;
+}
+
+static bool looks_like_utf16(struct slice line) {
+    return line.length > 0 && (line.data[0] >= 0xFE || (line.length > 1 && memchr(line.data, 0, 2)));
+}
+
+static bool is_blank_to_any(const struct opening *opening, struct slice text) {
+    struct grammar grammars[MAX_CANDIDATES];
+    for (size_t i = 0, count = opening_candidates(opening, grammars); i < count; i++)
+        if (row_is_blank(&grammars[i], text))
+            return true;
+    return false;
+}
+
+bool opening_skip_blank_lines(struct opening *opening) {
+    const struct input_settings *input = opening->setup->input;
+    for (;;) {
+        struct peeked_row line;
+        struct slice text;
+        if (!opening_peek_line(opening, &line, &text))
+            return false;
+        if (text.data == NULL)
+            return opening_fail_empty(opening);
+        if (input->no_header && input->blank_lines == BLANKS_NULL)
+            return true;
+        if (!is_blank_to_any(opening, text))
+            return !looks_like_utf16(text) || opening_check_encoding(opening, text);
+        opening_skip(opening, &line, false);
+    }
+}
+
+bool opening_may_peek(const struct opening *opening, size_t start) {
+    const struct intake *intake = opening->setup->intake;
+    return !intake->limits.live || intake->carried_start + start < intake->carried.length;
+}
+
+void list_name(struct buffer *list, struct slice name, struct arena *scratch) {
+    if (list->length < MAX_LISTED_BYTES)
+        buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", show_value(name, scratch));
+    else if (!slice_ends_with(buffer_slice(list), slice_of(", ...")))
+        buffer_printf(list, ", ...");
 }

@@ -39,6 +39,12 @@ bool opening_peek_line(struct opening *opening, struct peeked_row *line, struct 
 void opening_pass(struct opening *opening, const struct peeked_row *row, bool kept);
 void opening_skip(struct opening *opening, const struct peeked_row *line, bool kept);
 
+/* Fails if there is nothing else. */
+bool opening_skip_blank_lines(struct opening *opening);
+
+/* False if a live job would have to wait for a row at `start`. */
+bool opening_may_peek(const struct opening *opening, size_t start);
+
 struct slice opening_bytes(const struct opening *opening, size_t start, size_t end);
 
 /* The separators to try: the one that is settled, or else the usual ones, likeliest first. */
@@ -59,3 +65,6 @@ ptrdiff_t *place_columns(const struct opening *opening, const struct peeked_row 
 
 /* How many of a row's last values are empty; never all of them. */
 size_t count_last_empties(const struct peeked_row *row);
+
+/* Adds to a list of names for a message, which is cut short if it grows long. */
+void list_name(struct buffer *list, struct slice name, struct arena *scratch);

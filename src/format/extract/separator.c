@@ -20,16 +20,12 @@ struct sample {
     size_t count;
 };
 
-static bool is_waiting(const struct intake *intake, size_t start) {
-    return intake->carried_start + start < intake->carried.length;
-}
-
 static bool take_sample(struct opening *opening, struct sample *sample) {
     struct intake *intake = opening->setup->intake;
     size_t skip_last = MIN(input_count(opening->setup->input->skip_last), LINES_SEARCHED);
     struct peeked_row row = {0};
     while (sample->count < LINES_SEARCHED + skip_last && row.next < MAX_SAMPLE_BYTES &&
-           (!intake->limits.live || is_waiting(intake, row.next))) {
+           opening_may_peek(opening, row.next)) {
         size_t start = row.next;
         arena_reset(opening->scratch);
         enum peek_outcome outcome =
@@ -127,37 +123,11 @@ static const struct sample *choose(const struct opening *opening, const struct s
     return NULL;
 }
 
-static bool is_blank_to_any(const struct opening *opening, struct slice text) {
-    struct grammar grammars[MAX_CANDIDATES];
-    for (size_t i = 0, count = opening_candidates(opening, grammars); i < count; i++)
-        if (row_is_blank(&grammars[i], text))
-            return true;
-    return false;
-}
-
-static bool skip_blank_lines(struct opening *opening) {
-    const struct input_settings *input = opening->setup->input;
-    for (;;) {
-        struct peeked_row line;
-        struct slice text;
-        if (!opening_peek_line(opening, &line, &text))
-            return false;
-        if (text.data == NULL)
-            return opening_fail_empty(opening);
-        if (input->no_header && input->blank_lines == BLANKS_NULL)
-            return true;
-        if (!is_blank_to_any(opening, text))
-            return (input->no_header && !memchr(text.data, 0, MIN(text.length, 4))) ||
-                   opening_check_encoding(opening, text);
-        opening_skip(opening, &line, false);
-    }
-}
-
 bool find_first_row(struct opening *opening, struct first_row *first) {
     struct grammar grammars[MAX_CANDIDATES];
     size_t count = opening_candidates(opening, grammars);
     struct sample *samples = ARENA_ARRAY(opening->setup->arena, struct sample, count);
-    if (!skip_blank_lines(opening))
+    if (!opening_skip_blank_lines(opening))
         return false;
     for (size_t i = 0; i < count; i++) {
         samples[i].grammar = grammars[i];

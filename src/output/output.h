@@ -2,11 +2,10 @@
 #pragma once
 
 #include "gcs/gcs.h"
+#include "io/compression.h"
 #include "layout/node.h"
 #include "record/encoder.h"
 #include "record/writer.h"
-
-enum compression { COMPRESS_BY_NAME, COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_ZSTD, COMPRESS_ZIP };
 
 /* Zeroed, it is the descriptor of the setup, as one plain stream. */
 struct output_options {
@@ -30,7 +29,7 @@ struct output_setup {
     size_t protected_count;
     struct gcs *gcs;
     const atomic_bool *cancelled;
-    struct arena *arena; /* freeing it discards whatever was not published */
+    struct arena *arena; /* freeing it discards whatever was not published, and lets appenders in */
 };
 
 struct output;

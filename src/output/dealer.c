@@ -1,0 +1,188 @@
+/* Sorts a chunk's rows into piles, one for each value of the template's fields. */
+#include "base/vector.h"
+#include "output/state.h"
+#include "text/show.h"
+#include "text/unicode.h"
+
+struct pile {
+    struct slice key;
+    size_t count, length; /* of the rows that are placed */
+    size_t next, next_at; /* in `sorted` */
+};
+
+struct dealer {
+    struct map by_cells; /* spares reading a value that this chunk has had before */
+    struct map by_key;
+    struct buffer piles;   /* of struct pile, in order of their first rows */
+    struct buffer of_rows; /* of uint32_t: each rendered row's pile */
+    struct buffer cells, key;
+    size_t row_count;
+    struct records sorted;
+};
+
+static bool same_name(const char *a, const char *b, struct arena *arena) {
+    return slice_equal(name_key(slice_of(a), arena), name_key(slice_of(b), arena));
+}
+
+static void find_key_source(struct output *output, struct key_source *source) {
+    const struct layout *layout = output->setup.layout;
+    struct arena *arena = output->setup.arena;
+    const struct record *record = layout->records[0];
+    for (source->index = 0; source->index < record->field_count; source->index++) {
+        source->field = &record->fields[source->index];
+        if (source->field->role == ROLE_DATA && same_name(source->field->name, source->name, arena))
+            return;
+    }
+    source->field = NULL;
+    for (source->index = 0; source->index < output->column_count; source->index++)
+        if (same_name(output->columns[source->index].name, source->name, arena))
+            return;
+    output->columns[output->column_count++].name = source->name;
+}
+
+bool find_key_sources(struct output *output, struct error *error) {
+    const struct naming *naming = &output->naming;
+    struct key_source *source = ARENA_ARRAY(output->setup.arena, struct key_source, naming->field_count);
+    output->key_sources = source;
+    for (size_t i = 0; i < naming->step_count; i++) {
+        if (naming->steps[i].then != THEN_FIELD)
+            continue;
+        source->name = naming->steps[i].field;
+        find_key_source(output, source);
+        if (source->field != NULL ? source->field->sensitive : output->columns[source->index].sensitive)
+            return fail(error, FIXREC_BAD_USAGE,
+                        "--output-template: %s is sensitive, so it cannot be in a file's name", source->name);
+        source++;
+    }
+    return true;
+}
+
+struct dealer *dealer_new(struct arena *arena) {
+    struct dealer *dealer = ARENA_NEW(arena, struct dealer);
+    struct buffer *buffers[] = {&dealer->piles, &dealer->of_rows,      &dealer->cells,
+                                &dealer->key,   &dealer->sorted.bytes, &dealer->sorted.ends};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_tie(buffers[i], arena);
+    return dealer;
+}
+
+void dealer_clear(struct dealer *dealer) {
+    dealer->by_cells = dealer->by_key = (struct map){0};
+    dealer->piles.length = dealer->of_rows.length = dealer->row_count = 0;
+}
+
+static struct cell key_cell(const struct key_source *source, const struct cell *const *values,
+                            const struct batch *batch, size_t row) {
+    if (source->field != NULL)
+        return values[source->index][row];
+    return source->index < batch->column_count ? batch_column(batch, source->index)[row] : null_cell();
+}
+
+/* A field's value counts as it is written, so that two spellings of one day share a file. */
+static bool append_key_value(struct buffer *key, const struct key_source *source, struct cell cell,
+                             struct batch *batch, size_t row) {
+    struct work *work = &batch->work;
+    struct cell written = cell;
+    if (source->field != NULL && !source->field->verbatim) {
+        struct value value;
+        bool accepted = field_accept(source->field, cell, work, &value);
+        if (accepted)
+            written = field_print(source->field, &value, work);
+        work->changes = 0; /* rendering will count them */
+        if (!accepted) {
+            field_reject(source->field, cell, batch, row);
+            return false;
+        }
+    }
+    struct slice text = slice_trim(cell_text(written));
+    size_t before = key->length;
+    if (text.length > 0 && text.length <= MAX_NAME_BYTES && utf8_valid_length(text) == text.length)
+        key_append(key, text);
+    if (key->length > before && key->length - before <= MAX_NAME_BYTES + 1)
+        return true;
+    batch_reject(batch, row, "%s: %s cannot name a file; --output-template needs one value of 1 to %d bytes",
+                 source->name, show_value(cell_text(cell), &work->scratch), MAX_NAME_BYTES);
+    return false;
+}
+
+static bool find_new_pile(struct output_lane *lane, const struct cell *const *values, struct batch *batch,
+                          size_t row, size_t *pile) {
+    struct dealer *dealer = lane->dealer;
+    const struct key_source *sources = lane->output->key_sources;
+    dealer->key.length = 0;
+    for (size_t i = 0; i < lane->output->naming.field_count; i++)
+        if (!append_key_value(&dealer->key, &sources[i], key_cell(&sources[i], values, batch, row), batch,
+                              row))
+            return false;
+    struct slice key = buffer_slice(&dealer->key);
+    size_t count = BUFFER_COUNT(&dealer->piles, struct pile);
+    *pile = map_insert(&dealer->by_key, lane->chunk_arena, key, count);
+    if (*pile == count)
+        *BUFFER_PUSH(&dealer->piles, struct pile) = (struct pile){arena_copy(lane->chunk_arena, key)};
+    map_insert(&dealer->by_cells, lane->chunk_arena, buffer_slice(&dealer->cells), *pile);
+    return true;
+}
+
+static bool find_pile(struct output_lane *lane, const struct cell *const *values, struct batch *batch,
+                      size_t row, size_t *pile) {
+    struct buffer *cells = &lane->dealer->cells;
+    cells->length = 0;
+    for (size_t i = 0; i < lane->output->naming.field_count; i++) {
+        struct cell cell = key_cell(&lane->output->key_sources[i], values, batch, row);
+        uint8_t *copy = buffer_extend(cells, cell.length + 2);
+        copy_overrunning(copy, cell.data, cell.length);
+        copy[cell.length] = 0xFE; /* never part of UTF-8 */
+        copy[cell.length + 1] = (uint8_t)cell.flags;
+    }
+    return map_find(&lane->dealer->by_cells, buffer_slice(cells), pile) ||
+           find_new_pile(lane, values, batch, row, pile);
+}
+
+void dealer_render(struct output_lane *lane, const struct record *record, const struct cell *const *values,
+                   struct batch *batch) {
+    const struct encoder *encoder = lane->output->setup.encoder;
+    size_t piles[BATCH_ROWS] = {0};
+    FOR_EACH_ROW (row, batch->good)
+        find_pile(lane, values, batch, row, &piles[row]);
+    encoder->render(encoder, record, values, batch->good, batch, &lane->rendered);
+    FOR_EACH_ROW (row, batch->good)
+        *BUFFER_PUSH(&lane->dealer->of_rows, uint32_t) = (uint32_t)piles[row];
+}
+
+/* Series are made in the order of their first good rows, whatever the chunks were. */
+void dealer_place(struct output_lane *lane, size_t row_count) {
+    struct dealer *dealer = lane->dealer;
+    struct pile *piles = BUFFER_ITEMS(&dealer->piles, struct pile);
+    struct pile **in_order =
+        ARENA_ARRAY(lane->chunk_arena, struct pile *, BUFFER_COUNT(&dealer->piles, struct pile));
+    size_t used = 0;
+    for (size_t row = 0; row < row_count; row++) {
+        struct pile *pile = &piles[BUFFER_ITEMS(&dealer->of_rows, uint32_t)[row]];
+        if (pile->count++ == 0)
+            in_order[used++] = pile;
+        pile->length += records_span(&lane->rendered, row, 1).length;
+    }
+    dealer->row_count = row_count;
+    for (size_t i = 0; i < used; i++) {
+        struct pile *pile = in_order[i];
+        pile->next = i > 0 ? in_order[i - 1]->next + in_order[i - 1]->count : 0;
+        pile->next_at = i > 0 ? in_order[i - 1]->next_at + in_order[i - 1]->length : 0;
+        place_table_rows(lane, series_of_key(lane->output, pile->key), &dealer->sorted, pile->next,
+                         pile->count);
+    }
+}
+
+void dealer_sort(struct output_lane *lane) {
+    struct dealer *dealer = lane->dealer;
+    dealer->sorted.bytes.length = dealer->sorted.ends.length = 0;
+    uint8_t *bytes = buffer_extend(&dealer->sorted.bytes, record_start(&lane->rendered, dealer->row_count));
+    buffer_extend(&dealer->sorted.ends, dealer->row_count * sizeof(uint32_t));
+    for (size_t row = 0; row < dealer->row_count; row++) {
+        struct pile *pile =
+            &BUFFER_ITEMS(&dealer->piles, struct pile)[BUFFER_ITEMS(&dealer->of_rows, uint32_t)[row]];
+        struct slice record = records_span(&lane->rendered, row, 1);
+        memcpy(bytes + pile->next_at, record.data, record.length);
+        pile->next_at += record.length;
+        BUFFER_ITEMS(&dealer->sorted.ends, uint32_t)[pile->next++] = (uint32_t)pile->next_at;
+    }
+}

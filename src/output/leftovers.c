@@ -1,0 +1,131 @@
+/* What earlier runs have left, which could be taken for this run's output. */
+#include "io/lock.h"
+#include "output/state.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { NAMES_SHOWN = 10, LONGEST_PART_NUMBER = 9 };
+
+bool check_no_marker(struct output *output, struct arena *lock_arena, struct error *error) {
+    const char *marker = output->naming.marker;
+    /* The lock tells a marker that was left behind from that of a job that is publishing now. */
+    if (!lock_path(marker, output->setup.cancelled, lock_arena, error))
+        return false;
+    return access(marker, F_OK) != 0 ||
+           fail(error, FIXREC_IO_FAILURE,
+                "%s shows that a run was stopped while it published its files, so those that it lists may be "
+                "of two "
+                "runs; deliver none of them, remove the marker and run the job again",
+                marker);
+}
+
+struct search {
+    struct output *output;
+    struct arena *arena;
+    struct map series_by_first_path;
+    struct buffer *names;
+    size_t count;
+};
+
+static void note_stale(struct search *search, const char *path) {
+    if (search->count++ < NAMES_SHOWN)
+        buffer_printf(search->names, "%s%s", search->count > 1 ? ", " : "", path);
+}
+
+static uint64_t first_unused_part(const struct output *output, const struct series *series) {
+    return output->naming.first_part + (keeps_files(output) ? series->file_count : 0);
+}
+
+/* Whether, if its part number is the `length` digits at `start`, the path is a later part of a series. */
+static bool is_later_part(struct search *search, const char *path, size_t start, size_t length) {
+    const struct naming *naming = &search->output->naming;
+    const char *first = arena_printf(search->arena, "%.*s%0*d%s", (int)start, path, naming->part_digits,
+                                     (int)naming->first_part, path + start + length);
+    size_t index = 0;
+    if (!map_find(&search->series_by_first_path, slice_of(first), &index))
+        return false;
+    const struct series *series = search->output->series[index];
+    uint64_t part = strtoull(arena_printf(search->arena, "%.*s", (int)length, path + start), NULL, 10);
+    return part >= first_unused_part(search->output, series) &&
+           strcmp(path, naming_path(naming, series->key, part, search->arena)) == 0;
+}
+
+static bool is_stale_part(struct search *search, const char *path) {
+    size_t index = 0;
+    if (keeps_files(search->output) && map_find(&search->output->paths, slice_of(path), &index))
+        return false;
+    for (size_t start = 0; path[start] != '\0'; start++)
+        for (size_t length = 1; length <= LONGEST_PART_NUMBER && is_digit((uint8_t)path[start + length - 1]);
+             length++)
+            if (is_later_part(search, path, start, length))
+                return true;
+    return false;
+}
+
+static void free_matches(void *matches) {
+    globfree(matches);
+}
+
+/* The folder is listed, since there may be gaps where parts have been collected. */
+static void list_stale_parts(struct search *search) {
+    const struct output *output = search->output;
+    struct arena *arena = output->storing;
+    for (size_t i = 0; i < output->series_count; i++)
+        map_insert(&search->series_by_first_path, arena, slice_of(output->series[i]->first->path), i);
+    glob_t *matches = ARENA_NEW(arena, glob_t);
+    arena_defer(arena, free_matches, matches);
+    if (glob(naming_pattern(&output->naming, arena), GLOB_PERIOD, NULL, matches) == GLOB_NOSPACE)
+        memory_exhausted();
+    for (size_t i = 0; i < matches->gl_pathc; i++) {
+        if (is_stale_part(search, matches->gl_pathv[i]))
+            note_stale(search, matches->gl_pathv[i]);
+        arena_reset(search->arena);
+    }
+}
+
+static bool note_if_there(struct search *search, const char *path, struct error *error) {
+    bool exists = !search->output->in_cloud && access(path, F_OK) == 0;
+    if (search->output->in_cloud && !gcs_exists(search->output->setup.gcs, path, &exists, error))
+        return false;
+    if (exists)
+        note_stale(search, path);
+    return true;
+}
+
+/* Asks for the names that would have come next, until one is free. */
+static bool probe_series(struct search *search, const struct series *series, struct error *error) {
+    const struct naming *naming = &search->output->naming;
+    for (uint64_t part = first_unused_part(search->output, series);; part++) {
+        size_t before = search->count;
+        if (!note_if_there(search, naming_path(naming, series->key, part, search->arena), error))
+            return false;
+        if (search->count == before || search->count > NAMES_SHOWN || !naming->numbered)
+            return true;
+    }
+}
+
+static bool refuse_stale(struct search *search, struct error *error) {
+    bool several = search->count > 1;
+    return fail(error, FIXREC_IO_FAILURE, "%s%s %s from an earlier run, and %s; move or remove %s first",
+                (const char *)search->names->data, search->count > NAMES_SHOWN ? " and more" : "",
+                several ? "are" : "is",
+                keeps_files(search->output) ? "would be left among this run's parts"
+                                            : "--skip-empty would leave that in place of this run's output",
+                several ? "them" : "it");
+}
+
+bool check_no_stale_files(struct output *output, struct error *error) {
+    if (output->is_stream || output->setup.options->append ||
+        (keeps_files(output) && !output->naming.numbered))
+        return true;
+    struct search search = {output, arena_child(output->storing), .names = buffer_new(output->storing)};
+    bool can_list = output->naming.numbered && !output->in_cloud;
+    if (can_list)
+        list_stale_parts(&search);
+    for (size_t i = 0; i < output->series_count && !can_list; i++)
+        if (!probe_series(&search, output->series[i], error))
+            return false;
+    return search.count == 0 || refuse_stale(&search, error);
+}

@@ -1,0 +1,165 @@
+/* Settles what the options mean, and opens the first file so that a wrong path fails before any work. */
+#include "output/state.h"
+
+#include <unistd.h>
+
+enum { LONGEST_ZIP_ENTRY = 1000 };
+
+#define AT(member) offsetof(struct output_options, member)
+
+const struct attribute output_attributes[] = {
+    {"output-template", ATTRIBUTE_TEXT, AT(template),
+     "name the output with {part}, {now}, {param:NAME} or {field:NAME}", "TEMPLATE"},
+    {"append", ATTRIBUTE_FLAG, AT(append), "add to the output file"},
+    {"no-clobber", ATTRIBUTE_FLAG, AT(no_clobber), "fail if the output exists"},
+    {"no-create-folders", ATTRIBUTE_FLAG, AT(no_folders), "fail if the output's folder is missing"},
+    {"skip-empty", ATTRIBUTE_FLAG, AT(skip_empty), "make no file if there are no rows"},
+    {"split-every", ATTRIBUTE_NUMBER, AT(split_every), "start a new file after N rows: out0.csv, out1.csv",
+     "N", 1, INT64_MAX},
+    {"flush-every", ATTRIBUTE_NUMBER, AT(flush_every),
+     "write rows in place as they arrive, at most N behind; gives up all-or-nothing", "N", 1, INT64_MAX},
+    {"compress", ATTRIBUTE_CHOICE, AT(compress), "compress the output; implied by .gz, .zst or .zip",
+     "none gzip zstd zip", COMPRESS_NONE},
+    {"zip-entry", ATTRIBUTE_TEXT, AT(zip_entry), "the name of the file inside a zip", "NAME"},
+    {0},
+};
+
+static bool choose_naming(struct output *output, struct error *error) {
+    const struct output_options *options = output->setup.options;
+    struct arena *arena = output->setup.arena;
+    if (options->template != NULL && options->path != NULL)
+        return fail(error, FIXREC_BAD_USAGE, "give either -o or --output-template, not both");
+    if (options->template != NULL) {
+        output->name = options->template;
+        if (!naming_of_template(&output->setup, &output->naming, error))
+            return false;
+    } else if (options->path != NULL && strcmp(options->path, "-") != 0) {
+        output->name = options->path;
+        output->naming = naming_of_path(options->path, options->split_every > 0, arena);
+    }
+    output->in_cloud = output->name != NULL && is_gcs_url(output->name);
+    output->is_stream = output->name == NULL || (!output->in_cloud && is_stream_path(output->name, arena));
+    return true;
+}
+
+static bool choose_compression(struct output *output, struct error *error) {
+    enum compression asked = output->setup.options->compress;
+    enum compression named =
+        output->name != NULL ? compression_of_name(naming_ending(&output->naming)) : COMPRESS_NONE;
+    output->compression = asked != COMPRESS_BY_NAME ? asked : named;
+    return output->compression == named || output->compression == COMPRESS_NONE || named == COMPRESS_NONE ||
+           fail(error, FIXREC_BAD_USAGE,
+                "--compress is %s, but %s is named like a %s file; change one of them",
+                compression_name(asked), output->name, compression_name(named));
+}
+
+static const char *append_conflict(const struct output *output) {
+    const struct output_options *options = output->setup.options;
+    if (output->in_cloud)
+        return "--append cannot be used with gs://, where objects are only ever inserted; write a new one";
+    if (output->is_stream)
+        return "--append needs a file; name one with -o";
+    if (options->no_clobber)
+        return "--append changes a file that exists, and --no-clobber forbids that; leave one out";
+    if (output->naming.marker != NULL)
+        return "--append adds to one file, so it cannot be used with --split-every, {part} or {field:NAME}";
+    if (output->compression == COMPRESS_ZIP)
+        return "--append cannot add to the file inside a zip; use gzip or zstd";
+    return output->setup.encoder->resume == NULL ? "--append cannot continue a file of this format" : NULL;
+}
+
+static const char *zip_entry_conflict(const struct output *output) {
+    const char *entry = output->setup.options->zip_entry;
+    if (output->compression != COMPRESS_ZIP)
+        return "--zip-entry needs --compress zip, or an output that ends in .zip";
+    if (strspn(entry, ".") == strlen(entry) || strlen(entry) > LONGEST_ZIP_ENTRY ||
+        strpbrk(entry, "/\\") != NULL)
+        return "--zip-entry is a file's name, with no folder";
+    return NULL;
+}
+
+static const char *conflict(const struct output *output) {
+    const struct output_options *options = output->setup.options;
+    if (options->append && append_conflict(output) != NULL)
+        return append_conflict(output);
+    if (options->flush_every > 0 && output->in_cloud)
+        return "--flush-every cannot be used with gs://, where an object appears only when it is whole";
+    if (options->split_every > 0 && output->is_stream)
+        return "--split-every makes files; name them with -o or --output-template";
+    if (output_is_by_field(output) && output->setup.encoder->frames_in_order)
+        return "{field:NAME} cannot be used with a layout whose records are written in blocks";
+    return options->zip_entry != NULL ? zip_entry_conflict(output) : NULL;
+}
+
+static struct output *output_new(const struct output_setup *setup) {
+    struct arena *arena = setup->arena;
+    struct output *output = ARENA_NEW(arena, struct output);
+    output->setup = *setup;
+    output->planning = arena_child(arena);
+    output->storing = arena_child(arena);
+    output->descriptor_limit = descriptor_limit();
+    output->holds.spool = -1;
+    struct buffer *buffers[] = {&output->preamble, &output->scratch, &output->holds.replayed.bytes,
+                                &output->holds.replayed.ends};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_tie(buffers[i], arena);
+    return output;
+}
+
+static bool choose_columns(struct output *output, struct error *error) {
+    const struct layout *layout = output->setup.layout;
+    output->columns =
+        ARENA_ARRAY(output->setup.arena, struct column, layout->column_count + output->naming.field_count);
+    for (; output->column_count < layout->column_count; output->column_count++)
+        output->columns[output->column_count] = layout->columns[output->column_count];
+    return find_key_sources(output, error);
+}
+
+static bool check_early_for_marker(struct output *output, struct error *error) {
+    if (output->naming.marker == NULL || output->in_cloud || access(output->naming.marker, F_OK) != 0)
+        return true;
+    struct arena *lock_arena = arena_child(output->storing);
+    bool clear = check_no_marker(output, lock_arena, error);
+    arena_free(lock_arena);
+    return clear;
+}
+
+static bool open_first_file(struct output *output, struct error *error) {
+    const struct layout *layout = output->setup.layout;
+    struct output_file *file = series_file(output, series_of_key(output, slice_of("")));
+    if (!file_open(output, file, error))
+        return false;
+    output->can_patch = file->container.sink->patch != NULL && output->compression == COMPRESS_NONE &&
+                        output->setup.encoder->frame == NULL && layout->format == FORMAT_FIXED &&
+                        !layout->counts_characters;
+    return !output->setup.options->append || resume_file(output, error);
+}
+
+struct output *output_open(const struct output_setup *setup, struct error *error) {
+    struct output *output = output_new(setup);
+    if (!choose_naming(output, error) || !choose_compression(output, error))
+        return NULL;
+    if (conflict(output) != NULL) {
+        error_set(error, FIXREC_BAD_USAGE, "%s", conflict(output));
+        return NULL;
+    }
+    if (!choose_columns(output, error) || !check_early_for_marker(output, error) ||
+        (!output_is_by_field(output) && !open_first_file(output, error)))
+        return NULL;
+    if (!output->resumed && setup->encoder->begin_file != NULL)
+        setup->encoder->begin_file(setup->encoder, &output->preamble);
+    return output;
+}
+
+const struct column *output_columns(const struct output *output, size_t *count) {
+    *count = output->column_count;
+    return output->columns;
+}
+
+const struct output_options *output_options_of(const struct output *output) {
+    return output->setup.options;
+}
+
+const char *output_name(const struct output *output) {
+    return output->is_stream || output->setup.options->flush_every > 0 ? NULL : output->name;
+}

@@ -1,0 +1,118 @@
+/* The end of a job: every file gets its name, or none does. */
+#include "io/descriptor.h"
+#include "io/path.h"
+#include "output/state.h"
+#include "text/show.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static struct sink *sink_at(const struct output *output, size_t index) {
+    return output->files[index]->container.sink;
+}
+
+static bool needs_marker(const struct output *output) {
+    return output->naming.marker != NULL && !output->in_cloud && output->setup.options->flush_every == 0;
+}
+
+static bool seal_files(struct output *output, struct error *error) {
+    for (size_t i = 0; i < output->series_count && keeps_files(output); i++) {
+        for (struct output_file *file = output->series[i]->first; file != NULL; file = file->next) {
+            if (!file->ended)
+                return fail(error, FIXREC_IO_FAILURE, "the output was not finished");
+            if (!not_cancelled(output->setup.cancelled, error) || !file_seal(file, error))
+                return false;
+            *ARENA_PUSH(output->storing, output->files, output->kept_count) = file;
+        }
+    }
+    return true;
+}
+
+static bool seal_marker(struct output *output, struct error *error) {
+    struct buffer *text = buffer_new(output->storing);
+    buffer_printf(text, "fixrec began to publish these files and has not finished. Deliver none of them.\n");
+    for (size_t i = 0; i < output->kept_count; i++)
+        buffer_printf(text, "%s\n", output->files[i]->path);
+    output->marker = sink_of_file(output->naming.marker, &(struct sink_options){0}, output->storing, error);
+    return output->marker != NULL && output->marker->write(output->marker, buffer_slice(text), error) &&
+           output->marker->seal(output->marker, error);
+}
+
+bool output_seal(struct output *output, struct error *error) {
+    if (!seal_files(output, error))
+        return false;
+    bool is_set = needs_marker(output) && output->kept_count > 0;
+    if (is_set && !check_no_marker(output, output->storing, error))
+        return false;
+    return check_no_stale_files(output, error) &&
+           (!is_set || output->kept_count == 1 || seal_marker(output, error));
+}
+
+static bool sync_folders(struct output *output, struct error *error) {
+    struct map synced = {0};
+    for (size_t i = 0; i < output->kept_count && !output->in_cloud; i++) {
+        if (sink_at(output, i)->is_stream)
+            continue;
+        const char *folder =
+            path_folder(path_followed(output->files[i]->path, output->storing), output->storing);
+        if (map_insert(&synced, output->storing, slice_of(folder), i) == i && !sync_folder(folder, error))
+            return false;
+    }
+    return true;
+}
+
+/* False if some file could not be put back. */
+static bool roll_back(struct output *output) {
+    bool whole = true;
+    for (; output->published_count > 0; output->published_count--) {
+        struct sink *sink = sink_at(output, output->published_count - 1);
+        if (sink->withdraw != NULL)
+            sink->withdraw(sink);
+        whole &= !sink->stranded;
+    }
+    return whole;
+}
+
+void output_withdraw(struct output *output) {
+    roll_back(output);
+}
+
+static bool publish_files(struct output *output, struct error *error) {
+    for (; output->published_count < output->kept_count; output->published_count++) {
+        struct sink *sink = sink_at(output, output->published_count);
+        if (!sink->publish(sink, error))
+            return false;
+    }
+    return sync_folders(output, error);
+}
+
+static bool remove_marker(struct output *output, struct error *error) {
+    const char *marker = output->naming.marker;
+    return output->marker == NULL ||
+           ((unlink(marker) == 0 || fail_errno(error, "cannot remove %s", marker)) &&
+            sync_folder(path_folder(marker, output->storing), error));
+}
+
+bool output_publish(struct output *output, struct error *error) {
+    if (!not_cancelled(output->setup.cancelled, error) ||
+        (output->marker != NULL && !output->marker->publish(output->marker, error)))
+        return false;
+    if (publish_files(output, error) && remove_marker(output, error))
+        return true;
+    struct error later = {0};
+    if (roll_back(output) && output->marker != NULL && sync_folders(output, &later))
+        remove_marker(output, &later);
+    return false;
+}
+
+void output_report(const struct output *output, struct buffer *json) {
+    buffer_printf(json, ",\n  \"files\": [");
+    for (size_t i = 0; i < output->kept_count; i++) {
+        const struct output_file *file = output->files[i];
+        buffer_printf(json, "%s\n    {\"name\": ", i > 0 ? "," : "");
+        append_json_string(json, slice_of(file->path != NULL ? file->path : "-"));
+        buffer_printf(json, ", \"rows\": %" PRIu64 ", \"bytes\": %" PRIu64 "}", file->rows,
+                      file->container.length);
+    }
+    buffer_printf(json, "%s]", output->kept_count > 0 ? "\n  " : "");
+}

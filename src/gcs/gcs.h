@@ -4,6 +4,9 @@
 #include "io/sink.h"
 #include "io/source.h"
 
+enum { DEFAULT_UPLOAD_THREADS = 4, DEFAULT_RETRY_SECONDS = 120 };
+
+/* A number that is 0 takes its default. */
 struct gcs_options {
     int64_t upload_threads;
     int64_t retry_seconds; /* how long one request is retried */
@@ -22,6 +25,16 @@ static inline bool is_gcs_url(const char *path) {
 struct gcs *gcs_new(const struct gcs_options *options, const atomic_bool *cancelled, struct arena *arena);
 
 struct source *gcs_source(struct gcs *gcs, const char *url, struct arena *arena, struct error *error);
+
+/* Sealing hands the last part to the upload threads and does not wait for it; see gcs_settle. */
 struct sink *gcs_sink(struct gcs *gcs, const char *url, bool no_clobber, struct arena *arena,
                       struct error *error);
+
+/* Waits until the service has every part of every sealed object. */
+bool gcs_settle(struct gcs *gcs, struct error *error);
+
 bool gcs_exists(struct gcs *gcs, const char *url, bool *exists, struct error *error);
+
+/* Once objects are withdrawn or discarded: what could not be removed or put back, for the end of a message.
+ * NULL if nothing. */
+const char *gcs_leftovers(const struct gcs *gcs);

@@ -236,20 +236,27 @@ static bool is_lasting_failure(CURLcode code) {
            code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WRITE_ERROR;
 }
 
+static bool has_streamed_bytes(const struct call *call) {
+    return call->is_streamed && http_succeeded(call) && call->reply.length > 0;
+}
+
 static void end_attempt(struct call *call, const char *failure, bool may_retry) {
     return_connection(call->exchange);
     call->is_running = false;
     call->failure = failure;
     call->may_retry = may_retry;
     /* Half a reply is none, except that the bytes of a streamed body are good as far as they go. */
-    if (failure != NULL && !(call->is_streamed && http_succeeded(call)))
+    if (failure != NULL && !has_streamed_bytes(call))
         call->status = HTTP_NO_REPLY;
 }
 
 static void end_with_result(struct call *call, CURLcode result) {
     const struct exchange *exchange = call->exchange;
+    /* libcurl takes a connection that closes among the headers for an empty reply. */
+    bool has_headers = slice_ends_with(buffer_slice(&exchange->reply_headers), slice_of("\n\r\n"));
     if (result == CURLE_OK) {
-        end_attempt(call, NULL, is_passing_status(call->status));
+        end_attempt(call, has_headers ? NULL : "the reply was cut short",
+                    !has_headers || is_passing_status(call->status));
         return;
     }
     /* The detail of a proxy's failure can quote its address, password included. */
@@ -283,7 +290,7 @@ void http_receive(struct call *call) {
     double moved_at = clock_seconds();
     while (call->is_running) {
         uint64_t now_moved = advance(call);
-        if (!call->is_running || (call->is_streamed && http_succeeded(call) && call->reply.length > 0))
+        if (!call->is_running || has_streamed_bytes(call))
             return;
         if (now_moved != moved)
             moved_at = clock_seconds();

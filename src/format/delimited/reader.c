@@ -1,0 +1,117 @@
+/* Reads a delimited file by its own layout: the rows are split as an extract's are, then each value is read
+ * as its field printed it. */
+#include "format/delimited/delimited.h"
+#include "record/printed.h"
+#include "text/show.h"
+
+struct delimited_reader {
+    struct reader reader;
+    struct reader *splitter;
+    const struct printed_record *record;
+    const struct punctuation *marks;
+};
+
+struct lane {
+    void *splitting;
+    struct cell *written; /* a column for each field */
+};
+
+static void *new_lane(struct reader *reader, struct arena *arena) {
+    struct reader *splitter = ((struct delimited_reader *)reader)->splitter;
+    struct lane *lane = ARENA_NEW(arena, struct lane);
+    lane->splitting = splitter->new_lane(splitter, arena);
+    lane->written = ARENA_ARRAY(arena, struct cell, splitter->column_count * BATCH_ROWS);
+    return lane;
+}
+
+static bool cut(struct reader *reader, void *lane, struct chunk *chunk, struct error *error) {
+    struct reader *splitter = ((struct delimited_reader *)reader)->splitter;
+    return splitter->cut(splitter, ((struct lane *)lane)->splitting, chunk, error);
+}
+
+/* The splitter has more columns than the batch, since constants and fillers are not in the table. */
+static bool split(struct reader *splitter, struct lane *lane, struct chunk *chunk, struct batch *batch,
+                  struct error *error) {
+    struct cell *own_cells = batch->cells;
+    size_t own_count = batch->column_count;
+    batch->cells = lane->written;
+    batch->column_count = splitter->column_count;
+    bool done = splitter->next(splitter, lane->splitting, chunk, batch, error);
+    batch->cells = own_cells;
+    batch->column_count = own_count;
+    return done;
+}
+
+static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, struct batch *batch,
+                 struct error *error) {
+    const struct delimited_reader *self = (struct delimited_reader *)reader;
+    struct lane *lane = own_lane;
+    if (!split(self->splitter, lane, chunk, batch, error))
+        return false;
+    for (size_t i = 0; i < self->splitter->column_count; i++)
+        read_literals(self->marks, lane->written + i * BATCH_ROWS, batch);
+    read_printed(self->record, lane->written, batch);
+    return true;
+}
+
+/* A layout with no record takes its fields from the first row. */
+static const struct record *record_of_row(const struct rows_input *input, const struct peeked_row *row) {
+    struct column *columns = ARENA_ARRAY(input->arena, struct column, row->value_count + 1);
+    for (size_t i = 0; i < MAX(row->value_count, 1); i++) {
+        bool named =
+            input->layout->delimited->settings.header && row->value_count > 0 && row->values[i].length > 0;
+        columns[i].name = named ? show_text(cell_text(row->values[i]), input->arena)
+                                : arena_printf(input->arena, "column_%zu", i + 1);
+    }
+    return layout_with_columns(input->layout, columns, MAX(row->value_count, 1), false, input->arena)
+        ->records[0];
+}
+
+static struct reader *open_splitter(const struct reader_setup *setup, const struct rows_input *input,
+                                    size_t field_count) {
+    const struct delimited_format *format = setup->layout->delimited;
+    struct reader_setup own = *setup;
+    own.intake = input->intake;
+    size_t value_count = field_count + format->rows.trailing_separator;
+    bool in_lines = input->grammar.row_end.length == 0;
+    struct separated_plan plan = {
+        .grammar = input->grammar,
+        .value_count = value_count,
+        .empty_count = format->rows.trailing_separator,
+        .columns = ARENA_ARRAY(setup->arena, struct column, field_count),
+        .column_count = field_count,
+        .first_line = 1 + (in_lines ? count_line_breaks(input->preamble) : format->settings.header),
+        .blanks = BLANK_IS_DATA,
+        .expected = arena_printf(
+            setup->arena, "the layout has %zu%s", value_count,
+            format->rows.trailing_separator ? ", counting the one after the last separator" : ""),
+    };
+    return separated_reader_new(&own, &plan);
+}
+
+struct reader *delimited_reader_open(const struct reader_setup *setup, struct error *error) {
+    const struct layout *layout = setup->layout;
+    struct rows_input input = {.layout = layout, .arena = setup->arena};
+    struct peeked_row first;
+    if (!rows_input_open(&input, setup->intake->source, setup->intake->limits, error) ||
+        !rows_input_peek(&input, &first, error))
+        return NULL;
+    const struct record *record = headed_record(layout);
+    if (layout->delimited->settings.header && !rows_input_take_header(&input, &first, record, error))
+        return NULL;
+    if (record == NULL)
+        record = record_of_row(&input, &first);
+    struct delimited_reader *self = ARENA_NEW(setup->arena, struct delimited_reader);
+    self->splitter = open_splitter(setup, &input, record->field_count);
+    self->record = printed_record_new(record, setup->arena);
+    self->marks = &layout->delimited->rows;
+    self->reader = (struct reader){.new_lane = new_lane,
+                                   .cut = cut,
+                                   .next = next,
+                                   .columns = self->record->columns,
+                                   .column_count = self->record->column_count,
+                                   .dialect = {exact_spelling},
+                                   .counts_records = self->splitter->counts_records,
+                                   .preamble = input.preamble};
+    return &self->reader;
+}

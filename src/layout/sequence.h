@@ -1,0 +1,30 @@
+/* <sequence>: Hadoop SequenceFiles. */
+#pragma once
+
+#include "layout/delimited.h"
+
+enum sequence_key { KEY_AUTO, KEY_NONE, KEY_FIELD };
+enum sequence_value { VALUE_TEXT, VALUE_MAP, VALUE_FIELD };
+enum sequence_compression { SEQUENCE_PLAIN, SEQUENCE_RECORDS, SEQUENCE_BLOCKS };
+enum sequence_codec { CODEC_DEFLATE, CODEC_GZIP, CODEC_BZIP2, CODEC_SNAPPY, CODEC_LZ4, CODEC_ZSTD };
+
+/* The words of the last three, in order. */
+#define VALUE_WORDS "text map field"
+#define COMPRESSION_WORDS "none record block"
+#define CODEC_WORDS "deflate gzip bzip2 snappy lz4 zstd"
+
+struct sequence_format {
+    const char *key_name; /* as the layout has it */
+    enum sequence_key key;
+    enum sequence_value value;
+    enum sequence_compression compression;
+    enum sequence_codec codec;
+    struct delimited_settings settings;
+    struct punctuation marks; /* of a text value */
+    const char *place;
+};
+
+/* Finds which field is the key, giving `field_count` if none is to be. NULL, or why the record does not suit
+ * the format: a layout with no record learns that only when it meets its input. */
+const char *sequence_find_key(const struct sequence_format *format, const struct record *record, size_t *key,
+                              struct arena *arena);

@@ -39,7 +39,7 @@ static bool seal_marker(struct output *output, struct error *error) {
 }
 
 bool output_seal(struct output *output, struct error *error) {
-    if (!seal_files(output, error))
+    if (!seal_files(output, error) || (output->in_cloud && !gcs_settle(output->setup.gcs, error)))
         return false;
     bool is_set = needs_marker(output) && output->kept_count > 0;
     if (is_set && !check_no_marker(output, output->storing, error))

@@ -39,8 +39,6 @@ static bool number_field(const struct naming *naming, struct field *field,
                          const struct field_origin *origin) {
     struct arena *arena = naming->loader->arena;
     const struct scope *scope = &origin->scope;
-    if (node_is(origin->node, "filler") && node_get(origin->node, "name") == NULL)
-        rename_field(field, origin->node, "", arena_printf(arena, "_%zu", field->offset + 1), arena);
     const char *leaf = field->from != NULL ? field->from : field->name;
     const char *member = arena_printf(arena, "%s%s", scope->path, leaf);
     size_t line = 0;
@@ -150,9 +148,10 @@ static bool add_case_values(const struct naming *naming, struct variation *choic
                             size_t index) {
     struct loader *loader = naming->loader;
     const struct field *control = &naming->record->fields[choice->control];
-    struct slice list = slice_of(node_get(node, "values"));
-    for (struct slice word; next_word(&list, &word);) {
-        struct cell cell = cell_of(arena_copy(loader->arena, word), CELL_EXACT);
+    char *list = arena_string(loader->arena, slice_of(node_get(node, "values")));
+    while (list != NULL) {
+        struct slice word = slice_of(strsep(&list, "|"));
+        struct cell cell = cell_of(arena_copy(loader->arena, word), word.length > 0 ? CELL_EXACT : CELL_NULL);
         struct value value;
         if (!field_accept(control, cell, loader->work, &value))
             return node_fail(node, loader->error, "%s: %s %s", control->name, show_value(word, loader->arena),
@@ -185,6 +184,15 @@ static bool load_cases(const struct naming *naming, const struct variation_origi
         index++;
     }
     return true;
+}
+
+/* A message about one view would show the bytes of the others. */
+static void share_sensitivity(struct record *record, const struct variation *views) {
+    bool sensitive = false;
+    for (size_t i = views->first_field; i < views->end_field; i++)
+        sensitive |= record->fields[i].sensitive;
+    for (size_t i = views->first_field; i < views->end_field; i++)
+        record->fields[i].sensitive = sensitive;
 }
 
 static struct column column_named(const struct field *field, const char *name) {
@@ -266,6 +274,8 @@ bool outline_name_fields(struct outline *outline) {
         if ((origin->variation->kind != VARIATION_VIEWS && !find_control(&naming, origin)) ||
             (origin->variation->kind != VARIATION_REPEAT && !load_cases(&naming, origin)))
             return false;
+        if (origin->variation->kind == VARIATION_VIEWS)
+            share_sensitivity(record, origin->variation);
     }
     give_columns(&naming);
     return true;

@@ -30,8 +30,8 @@ static const struct attribute group_attributes[] = {
      "in-place omitted at-end", .only = TAG_REPEAT | TAG_CHOICE},
     {"on", ATTRIBUTE_TEXT, AT(on), "The field whose value picks the case. Without it, the cases are views.",
      .only = TAG_CHOICE},
-    {"values", ATTRIBUTE_TEXT, AT(values), "The values that pick this case. Without it, all others do.",
-     .only = TAG_CASE},
+    {"values", ATTRIBUTE_TEXT, AT(values),
+     "The values that pick this case, as in A|B. Without it, all others do.", .only = TAG_CASE},
     {0},
 };
 
@@ -299,6 +299,10 @@ struct record *record_load(struct loader *loader, const struct node *node) {
         return NULL;
     record->length = record->extent = record->whole.size = outline.offset;
     record->whole.end_field = record->field_count;
+    record->is_filler = ARENA_ARRAY(loader->arena, bool, record->field_count);
+    for (size_t i = 0; i < record->field_count; i++)
+        record->is_filler[i] =
+            node_is(outline.fields[i].node, "filler") && record->fields[i].role != ROLE_CONSTANT;
     link_variations(&outline);
     if (!check_length(loader, record) || !outline_name_fields(&outline))
         return NULL;

@@ -53,6 +53,7 @@ struct record {
     bool packed;
     size_t extent; /* `length`, or 0 for a record that never begins a line */
 
+    bool *is_filler; /* for each field, even where fillers are shown as data */
     struct presence whole;
     bool shifts; /* some unused bytes are not left in place */
 

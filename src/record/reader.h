@@ -41,9 +41,10 @@ struct reader_setup {
     size_t column_count;
 
     /* For records. */
-    const char *only_record; /* --record */
-    bool every_record;       /* --to jsonl: a row for each record, not one flat table */
-    bool checking;           /* the cells will not be looked at */
+    const char *only_record;   /* --record */
+    bool every_record;         /* --to jsonl: a row for each record, not one flat table */
+    bool checking;             /* the cells will not be looked at */
+    struct sighting *sighting; /* for explain; otherwise NULL */
 };
 
 struct reader *csv_reader_open(const struct reader_setup *setup, struct error *error);

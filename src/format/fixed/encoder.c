@@ -78,22 +78,21 @@ static const rowset *encode_through_ascii(const struct draft *draft, uint8_t *fi
             done[i] = column_encode_ascii(field, page, draft->values[i], draft->batch,
                                           draft_strip(draft, field->offset));
     }
-    translate_bytes(page->from_ascii, first, first, draft->batch->count * draft->records.stride);
+    if (!page->ascii_compatible)
+        translate_bytes(page->from_ascii, first, first, draft->batch->count * draft->records.stride);
     return done;
 }
 
 static void encode_fields(struct draft *draft, const struct template *template, rowset rows) {
     const struct record *record = draft->record;
-    const struct charset *page = draft->layout->charset;
     struct batch *batch = draft->batch;
     uint8_t *first = draft->records.first - template->before;
     if (record->whole.variations != NULL)
         draft_begin_variations(draft, rows);
-    const rowset *done =
-        page->holds_ascii && !page->ascii_compatible ? encode_through_ascii(draft, first) : NULL;
+    const rowset *done = encode_through_ascii(draft, first);
     for (size_t i = 0; i < record->field_count; i++) {
         const struct field *field = &record->fields[i];
-        rowset left = rows & batch->good & ~(done != NULL ? done[i] : 0);
+        rowset left = rows & batch->good & ~done[i];
         if (is_plain_data(field) && left != 0)
             column_encode(field, draft->values[i], left, batch, draft_strip(draft, field->offset));
     }

@@ -2,6 +2,8 @@
 #include "format/fixed/encoder.h"
 #include "record/variation.h"
 
+enum { SPARSE = 8 }; /* a field in under one row of these is not worth a shortcut over the whole batch */
+
 /* A variation whose unused bytes are not left in place. They are listed in the order of their ends. */
 struct shift {
     struct picks picks;
@@ -82,13 +84,30 @@ void draft_begin_variations(struct draft *draft, rowset rows) {
     draft->values = values;
 }
 
+/* Other rows hold something else in the field's bytes, so its shortcut works beside the records. Gives the
+ * rows that are done. */
+static rowset encode_aside(const struct draft *draft, size_t index, rowset rows) {
+    const struct field *field = &draft->record->fields[index];
+    const struct charset *page = draft->layout->charset;
+    size_t size = draft->batch->count * field->size;
+    struct strip aside = {arena_bytes(&draft->batch->work.scratch, size + PADDING), field->size};
+    struct strip out = draft_strip(draft, field->offset);
+    rows &= column_encode_ascii(field, page, draft->values[index], draft->batch, aside);
+    if (rows != 0 && !page->ascii_compatible)
+        translate_bytes(page->from_ascii, aside.first, aside.first, size);
+    FOR_EACH_ROW (row, rows)
+        memcpy(out.first + row * out.stride, aside.first + row * aside.stride, field->size);
+    return rows;
+}
+
 static void encode_field(const struct draft *draft, size_t index, rowset rows) {
     const struct field *field = &draft->record->fields[index];
     struct strip out = draft_strip(draft, field->offset);
     if (field->column >= 0)
         draft->used[field->column] |= rows;
     if (field->role == ROLE_DATA) {
-        column_encode(field, draft->values[index], rows & draft->batch->good, draft->batch, out);
+        rowset done = count_rows(rows) * SPARSE >= draft->batch->count ? encode_aside(draft, index, rows) : 0;
+        column_encode(field, draft->values[index], rows & ~done, draft->batch, out);
         return;
     }
     FOR_EACH_ROW (row, rows)

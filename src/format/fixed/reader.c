@@ -1,0 +1,56 @@
+/* Reads a fixed-width file of one record type. */
+#include "record/decode.h"
+
+struct fixed_reader {
+    struct reader reader;
+    struct reader_setup setup;
+    const struct record *record;
+    struct framer *framer;
+};
+
+struct lane {
+    struct frames *frames;
+    struct cell **cells; /* for each field */
+};
+
+static void *new_lane(struct reader *reader, struct arena *arena) {
+    const struct fixed_reader *fixed = (struct fixed_reader *)reader;
+    struct lane *lane = ARENA_NEW(arena, struct lane);
+    lane->frames = frames_new(fixed->framer, arena);
+    lane->cells = ARENA_ARRAY(arena, struct cell *, fixed->record->field_count);
+    return lane;
+}
+
+static bool cut(struct reader *reader, void *lane, struct chunk *chunk, struct error *error) {
+    return framer_cut(((struct fixed_reader *)reader)->framer, ((struct lane *)lane)->frames, chunk, error);
+}
+
+static bool next(struct reader *reader, void *state, struct chunk *chunk, struct batch *batch,
+                 struct error *error) {
+    (void)chunk, (void)error;
+    const struct fixed_reader *fixed = (struct fixed_reader *)reader;
+    const struct record *record = fixed->record;
+    struct lane *lane = state;
+    const struct frame *frames = frames_take(lane->frames, batch);
+    if (batch->count == 0)
+        return true;
+    for (size_t i = 0; i < record->field_count; i++)
+        lane->cells[i] = record->column_of[i] >= 0 ? batch_column(batch, (size_t)record->column_of[i]) : NULL;
+    decode_records(&fixed->setup, record, frames, rows_below(batch->count), batch, lane->cells);
+    return true;
+}
+
+struct reader *fixed_reader_open(const struct reader_setup *setup, struct error *error) {
+    const struct record *record = setup->layout->records[0];
+    if (setup->only_record != NULL && strcmp(setup->only_record, record->name) != 0) {
+        error_set(error, FIXREC_BAD_USAGE, "--record: the layout's only record is named %s", record->name);
+        return NULL;
+    }
+    struct fixed_reader *fixed = ARENA_NEW(setup->arena, struct fixed_reader);
+    *fixed = (struct fixed_reader){.reader = {new_lane, cut, next, .columns = record->columns,
+                                              .column_count = record->column_count, .counts_records = true},
+                                   .setup = *setup,
+                                   .record = record,
+                                   .framer = framer_open(setup, error)};
+    return fixed->framer != NULL ? &fixed->reader : NULL;
+}

@@ -1,0 +1,199 @@
+/* What a layout allows in its records, and how a file of them was saved. */
+#include "field/form.h"
+#include "record/seeker.h"
+
+enum { MAX_FRAMING = 72, ENOUGH_LINES = 3 };
+
+static bool holds(struct slice bytes, struct slice part) {
+    return part.length > 0 && bytes.length > 0 && memmem(bytes.data, bytes.length, part.data, part.length);
+}
+
+static bool holds_line_end(const struct fixed_format *format, struct slice bytes) {
+    return holds(bytes, format->line_feed) || holds(bytes, format->carriage_return) ||
+           holds(bytes, format->next_line);
+}
+
+static bool is_binary(const struct layout *layout, const struct field *field) {
+    const struct fixed_format *format = layout->fixed;
+    if (holds_line_end(format, field->stored_null) || holds_line_end(format, field->stored_pad))
+        return true;
+    if (field->role != ROLE_DATA)
+        return false;
+    return field->type == TYPE_BYTES || field->number.storage != STORAGE_TEXT || field->form == &float_form ||
+           field->charset != layout->charset || field->indicator != INDICATOR_NONE;
+}
+
+static bool takes_blanks(const struct field *field, struct slice space) {
+    struct slice stored = field->stored_null;
+    while (slice_starts_with(stored, space))
+        stored = slice_from(stored, space.length);
+    return (field->role == ROLE_DATA && field->type == TYPE_TEXT) ||
+           (field->stored_null.length > 0 && stored.length == 0);
+}
+
+static void study_record(struct seeker *seeker, const struct record *record) {
+    const struct layout *layout = seeker->layout;
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct field *field = &record->fields[i];
+        if (record->is_filler[i] && (field->role == ROLE_DATA || !is_binary(layout, field))) {
+            seeker->has_fillers = true;
+            continue;
+        }
+        bool binary = is_binary(layout, field);
+        size_t end = record->packed ? record->extent : field->offset + field->size;
+        seeker->binary_end = MAX(seeker->binary_end, binary ? end : 0);
+        seeker->starts_binary |= binary && field->offset == 0;
+        seeker->keeps_any_byte |= binary || (field->role == ROLE_DATA && field->type == TYPE_TEXT &&
+                                             field->text.control == CONTROL_KEEP);
+        seeker->takes_blank &= !binary && takes_blanks(field, layout->fixed->space);
+    }
+}
+
+void seeker_prepare(struct seeker *seeker, const struct layout *layout) {
+    const struct fixed_format *format = layout->fixed;
+    bool differ = layout->counts_characters;
+    seeker->layout = layout;
+    seeker->only = layout->record_count == 1 ? layout->records[0] : NULL;
+    seeker->takes_blank = seeker->only != NULL && format->framing == FRAMING_LINES;
+    seeker->keeps_any_byte = format->framing == FRAMING_DELIMITER;
+    seeker->framing = format->framing;
+    seeker->ending = format->delimiter;
+    if (format->framing == FRAMING_LINES && slice_ends_with(format->delimiter, format->line_feed))
+        seeker->ending = format->line_feed;
+    for (size_t i = 0; i < layout->record_count; i++) {
+        const struct record *record = layout->records[i];
+        study_record(seeker, record);
+        differ |=
+            record->shifts || (record->extent > 0 && seeker->length > 0 && record->extent != seeker->length);
+        seeker->length = MAX(seeker->length, record->extent);
+    }
+    seeker->longest = seeker->length * (layout->counts_characters ? MAX_CHARACTER_BYTES : 1) + MAX_FRAMING;
+    seeker->length = differ ? 0 : seeker->length;
+}
+
+/* The file's first bytes. */
+struct sample {
+    struct slice bytes;
+    bool at_end;
+    struct buffer *frames;
+};
+
+/* What one way of reading the sample finds, among records that have a delimiter. */
+struct trial {
+    struct seeker seeker;
+    size_t lines, whole, too_long, padded;
+};
+
+static struct trial try_reading(struct seeker seeker, const struct sample *sample) {
+    struct trial trial = {seeker};
+    struct error ignored = {0};
+    sample->frames->length = 0;
+    seeker_find(&trial.seeker, sample->bytes, sample->at_end, SIZE_MAX, sample->frames, &ignored);
+    for (size_t i = 0; i < BUFFER_COUNT(sample->frames, struct frame); i++) {
+        const struct frame *frame = &BUFFER_ITEMS(sample->frames, struct frame)[i];
+        size_t expected = seeker_expect(&seeker, frame_bytes(frame));
+        if (frame->after == 0 || frame->data[frame->length] == DOS_END_MARK) {
+            trial.too_long += expected > 0 && frame->length > expected;
+            continue;
+        }
+        trial.lines++;
+        trial.whole += frame->length == expected;
+        trial.too_long += frame->length > (expected > 0 ? expected : seeker.longest);
+        trial.padded += frame->length > seeker.binary_end &&
+                        slice_ends_with(frame_bytes(frame), seeker.layout->fixed->space);
+    }
+    return trial;
+}
+
+static bool is_flawless(const struct trial *trial) {
+    return trial->lines > 0 && trial->whole == trial->lines && trial->too_long == 0;
+}
+
+static size_t merit_of(const struct trial *trial) {
+    return trial->whole + trial->lines - MIN(trial->lines, trial->too_long);
+}
+
+/* The layout's own line end wins a tie. */
+static struct trial best_line_end(struct seeker seeker, const struct sample *sample) {
+    const struct fixed_format *format = seeker.layout->fixed;
+    const struct slice endings[] = {format->line_feed, format->next_line, format->carriage_return};
+    struct trial best = {seeker};
+    if (seeker.ending.length > 0)
+        best = try_reading(seeker, sample);
+    seeker.framing = FRAMING_LINES;
+    for (size_t i = 0; i < COUNT_OF(endings) && format->framing != FRAMING_DELIMITER; i++) {
+        seeker.ending = endings[i];
+        if (is_flawless(&best) || !holds(sample->bytes, endings[i]))
+            continue;
+        struct trial trial = try_reading(seeker, sample);
+        if (merit_of(&trial) > merit_of(&best))
+            best = trial;
+    }
+    return best;
+}
+
+/* Short lines may add up to the length of a record, with their line ends in its fillers. */
+static bool is_stripped_throughout(struct seeker seeker, const struct sample *sample) {
+    if (seeker.keeps_any_byte || !seeker.has_fillers)
+        return false;
+    seeker.stripped = true;
+    struct trial trial = try_reading(seeker, sample);
+    return trial.lines > 1 && trial.whole + trial.too_long + trial.padded == 0;
+}
+
+bool seeker_learn_habits(struct seeker *seeker, struct slice first, bool at_end, struct arena *arena,
+                         struct error *error) {
+    struct sample sample = {first, at_end, buffer_new(arena)};
+    if (seeker->framing == FRAMING_PREFIX)
+        return true;
+    struct trial best = best_line_end(*seeker, &sample);
+    if (seeker->framing == FRAMING_NONE) {
+        if (seeker->keeps_any_byte && is_flawless(&best) && best.lines >= ENOUGH_LINES)
+            return fail(error, FIXREC_BAD_DATA,
+                        "%s: each record is followed by a line end, but the layout has none; use "
+                        "--record-delimiter lf",
+                        seeker->name);
+        if (seeker->keeps_any_byte || best.lines == 0 || best.too_long > 0 ||
+            (seeker->has_fillers && !is_flawless(&best)))
+            return true;
+    } else if (seeker->only == NULL && seeker->length > 0 && first.length > seeker->longest &&
+               !holds_line_end(seeker->layout->fixed, slice_head(first, seeker->longest)) &&
+               seeker->framing == FRAMING_LINES && best.lines <= 1) {
+        seeker->framing = FRAMING_NONE; /* safe, since each record must then show its type */
+        return true;
+    }
+    seeker->framing = best.seeker.framing;
+    seeker->ending = best.seeker.ending;
+    seeker->padded = best.padded > 0 && !best.seeker.stripped;
+    seeker->stripped = best.seeker.stripped || is_stripped_throughout(*seeker, &sample);
+    return true;
+}
+
+bool seeker_find_order_mark(const struct seeker *seeker, struct slice first, size_t *length,
+                            struct error *error) {
+    static const char *const marks[][2] = {
+        {"\xEF\xBB\xBF", "UTF-8"}, {"\xFF\xFE", "UTF-16LE"}, {"\xFE\xFF", "UTF-16BE"}};
+    const struct fixed_format *format = seeker->layout->fixed;
+    const struct charset *charset = seeker->layout->charset;
+    *length = 0;
+    if (!format->byte_order_mark && (seeker->starts_binary || seeker->framing == FRAMING_PREFIX))
+        return true;
+    if (slice_starts_with(first, format->order_mark))
+        *length = format->order_mark.length;
+    for (size_t i = 0; i < COUNT_OF(marks) && *length == 0 && !charset->ebcdic; i++) {
+        if (!slice_starts_with(first, slice_of(marks[i][0])))
+            continue;
+        struct slice text;
+        if (i == 0 && charset->ascii_compatible &&
+            !charset_decode(charset, slice_head(first, 1), &seeker->work->converters, &seeker->work->scratch,
+                            &text))
+            *length = strlen(marks[i][0]); /* plain ASCII is the same in UTF-8 */
+        else
+            return fail(
+                error, FIXREC_BAD_DATA,
+                "%s: the file begins with a %s byte-order mark, but the layout's encoding is %s; save "
+                "it in that, or use --encoding %s",
+                seeker->name, marks[i][1], charset->name, marks[i][1]);
+    }
+    return true;
+}

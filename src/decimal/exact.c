@@ -1,0 +1,170 @@
+#include "decimal/ratio.h"
+
+enum { SHOWN_DECIMALS = 12, LONGEST_NARROW_TEXT = 24 };
+
+static const int64_t powers_of_ten[MAX_NARROW_SCALE + 1] = {
+    1,
+    10,
+    100,
+    1000,
+    10000,
+    100000,
+    1000000,
+    10000000,
+    100000000,
+    1000000000,
+    10000000000,
+    100000000000,
+    1000000000000,
+    10000000000000,
+    100000000000000,
+    1000000000000000,
+    10000000000000000,
+    100000000000000000,
+    1000000000000000000,
+};
+
+static bool rescale(struct exact *value, int64_t scale) {
+    int64_t places = scale - value->scale;
+    value->scale = scale;
+    return !__builtin_mul_overflow(value->coefficient, powers_of_ten[places], &value->coefficient);
+}
+
+/* Gives both one scale, if they are narrow and stay so. */
+static bool line_up(struct exact a, struct exact b, struct exact *left, struct exact *right) {
+    int64_t scale = MAX(a.scale, b.scale);
+    *left = a;
+    *right = b;
+    return !exact_is_wide(a) && !exact_is_wide(b) && rescale(left, scale) && rescale(right, scale);
+}
+
+struct exact exact_add_unaligned(struct exact a, struct exact b, int sign, struct arena *arena) {
+    struct exact left;
+    struct exact right;
+    if (line_up(a, b, &left, &right) &&
+        !__builtin_mul_overflow(right.coefficient, sign, &right.coefficient) &&
+        !__builtin_add_overflow(left.coefficient, right.coefficient, &left.coefficient))
+        return left;
+    return ratio_combine(sign > 0 ? RATIO_ADD : RATIO_SUBTRACT, a, b, arena);
+}
+
+int exact_compare_unaligned(struct exact a, struct exact b) {
+    struct exact left;
+    struct exact right;
+    if (!line_up(a, b, &left, &right))
+        return ratio_compare(a, b);
+    return (left.coefficient > right.coefficient) - (left.coefficient < right.coefficient);
+}
+
+struct exact exact_multiply(struct exact a, struct exact b, struct arena *arena) {
+    struct exact product = {.scale = a.scale + b.scale};
+    if (exact_is_wide(a) || exact_is_wide(b) || product.scale > MAX_NARROW_SCALE ||
+        __builtin_mul_overflow(a.coefficient, b.coefficient, &product.coefficient))
+        return ratio_combine(RATIO_MULTIPLY, a, b, arena);
+    return product;
+}
+
+struct exact exact_divide(struct exact a, struct exact b, struct arena *arena) {
+    struct exact left;
+    struct exact right;
+    if (line_up(a, b, &left, &right) && right.coefficient > 0) {
+        int64_t dividend = left.coefficient;
+        for (int64_t scale = 0; scale <= MAX_NARROW_SCALE; scale++) {
+            if (dividend % right.coefficient == 0)
+                return (struct exact){.coefficient = dividend / right.coefficient, scale};
+            if (__builtin_mul_overflow(dividend, 10, &dividend))
+                break;
+        }
+    }
+    return ratio_combine(RATIO_DIVIDE, a, b, arena);
+}
+
+struct exact exact_modulo(struct exact a, struct exact b, struct arena *arena) {
+    struct exact left;
+    struct exact right;
+    if (!line_up(a, b, &left, &right) || right.coefficient <= 0)
+        return ratio_combine(RATIO_MODULO, a, b, arena);
+    left.coefficient %= right.coefficient;
+    left.coefficient += left.coefficient < 0 ? right.coefficient : 0;
+    return left;
+}
+
+struct exact exact_round(struct exact value, int scale, enum rounding mode, struct arena *arena) {
+    if (exact_is_wide(value) || scale < 0 || scale > MAX_NARROW_SCALE)
+        return ratio_round(value, scale, mode, arena);
+    struct exact rounded = value;
+    if (scale >= value.scale)
+        return rescale(&rounded, scale) ? rounded : ratio_round(value, scale, mode, arena);
+    int64_t unit = powers_of_ten[value.scale - scale];
+    bool negative = value.coefficient < 0;
+    int64_t twice_rest = value.coefficient % unit * (negative ? -2 : 2);
+    enum remainder remainder = twice_rest == 0      ? REMAINDER_NONE
+                               : twice_rest < unit  ? REMAINDER_BELOW_HALF
+                               : twice_rest == unit ? REMAINDER_HALF
+                                                    : REMAINDER_ABOVE_HALF;
+    rounded = (struct exact){.coefficient = value.coefficient / unit, scale};
+    if (rounds_away(mode, negative, rounded.coefficient % 2 != 0, remainder))
+        rounded.coefficient += negative ? -1 : 1;
+    return rounded;
+}
+
+bool exact_to_integer(struct exact value, int64_t *integer) {
+    *integer = value.coefficient;
+    if (LIKELY(value.scale == 0))
+        return true;
+    struct arena scratch = {0};
+    struct exact whole = exact_round(value, 0, ROUND_DOWN, &scratch);
+    bool fits = !exact_is_wide(whole) && exact_compare(whole, value) == 0;
+    *integer = fits ? whole.coefficient : 0;
+    arena_free(&scratch);
+    return fits;
+}
+
+struct exact exact_from_number(const struct number *number, struct arena *arena) {
+    struct exact value = {.scale = (int64_t)number->fraction.length};
+    if (value.scale <= MAX_NARROW_SCALE && number_to_integer(number, (int)value.scale, &value.coefficient))
+        return value;
+    return ratio_from_number(number, arena);
+}
+
+bool exact_from_plain(struct slice text, struct exact *value) {
+    if (text.length - 1 >= MAX_NARROW_SCALE)
+        return false;
+    bool negative = text.data[0] == '-';
+    size_t at = negative;
+    int64_t coefficient = 0;
+    for (; at < text.length && is_digit(text.data[at]); at++)
+        coefficient = coefficient * 10 + (text.data[at] - '0');
+    if (at == negative)
+        return false;
+    size_t decimals_at = text.length;
+    if (at + 1 < text.length && text.data[at] == '.')
+        for (decimals_at = ++at; at < text.length && is_digit(text.data[at]); at++)
+            coefficient = coefficient * 10 + (text.data[at] - '0');
+    *value = (struct exact){.coefficient = negative ? -coefficient : coefficient,
+                            (int64_t)(text.length - decimals_at)};
+    return at == text.length;
+}
+
+static struct slice print_wide(struct exact value, struct arena *arena) {
+    if (exact_terminates(value))
+        return ratio_print(value, arena);
+    struct slice start = ratio_print(exact_round(value, SHOWN_DECIMALS, ROUND_DOWN, arena), arena);
+    return slice_of(arena_printf(arena, "%.*s...", SLICE_ARGS(start)));
+}
+
+struct slice exact_print(struct exact value, struct arena *arena) {
+    if (exact_is_wide(value))
+        return print_wide(value, arena);
+    uint8_t *end = arena_bytes(arena, LONGEST_NARROW_TEXT) + LONGEST_NARROW_TEXT;
+    uint8_t *start = end;
+    uint64_t magnitude = value.coefficient < 0 ? -(uint64_t)value.coefficient : (uint64_t)value.coefficient;
+    for (int64_t place = 0; place < value.scale; place++, magnitude /= 10)
+        *--start = (uint8_t)('0' + magnitude % 10);
+    if (value.scale > 0)
+        *--start = '.';
+    start = digits_before(start, magnitude);
+    if (value.coefficient < 0)
+        *--start = '-';
+    return (struct slice){start, (size_t)(end - start)};
+}

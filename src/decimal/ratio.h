@@ -1,0 +1,15 @@
+/* The GMP side of decimal/exact.h. These take any values, and give a narrow result where one fits. */
+#pragma once
+
+#include "decimal/exact.h"
+
+enum ratio_operation { RATIO_ADD, RATIO_SUBTRACT, RATIO_MULTIPLY, RATIO_DIVIDE, RATIO_MODULO };
+
+struct exact ratio_combine(enum ratio_operation operation, struct exact a, struct exact b,
+                           struct arena *arena);
+struct exact ratio_round(struct exact value, int scale, enum rounding mode, struct arena *arena);
+int ratio_compare(struct exact a, struct exact b);
+struct exact ratio_from_number(const struct number *number, struct arena *arena);
+
+/* Of a value that terminates. */
+struct slice ratio_print(struct exact value, struct arena *arena);

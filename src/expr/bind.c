@@ -1,0 +1,263 @@
+/* From syntax to a typed tree, in which all that is literal has been worked out. */
+#include "base/bounds.h"
+#include "expr/function.h"
+#include "text/unicode.h"
+
+enum { MAX_NODES = 500000 };
+
+static const struct function *const tables[] = {logic_functions, number_functions, text_functions,
+                                                date_functions, check_digit_functions};
+
+static const char *const type_names[] = {"text", "digits", "a number", "a date", "a condition", "null"};
+
+static const struct function *function_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const struct function *function = tables[i]; function->name != NULL; function++)
+            if (strcmp(function->name, name) == 0)
+                return function;
+    return NULL;
+}
+
+bool expr_is_built_in(const char *name) {
+    return function_named(name) != NULL;
+}
+
+void expr_list_functions(struct buffer *names) {
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const struct function *function = tables[i]; function->name != NULL; function++)
+            buffer_printf(names, "%s ", function->name);
+}
+
+bool expr_is_call(const struct expr *expr, const char *name) {
+    return expr->function != NULL && strcmp(expr->function->name, name) == 0;
+}
+
+const struct expr *expr_refuse(struct binder *binder, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    binder->problem = arena_vprintf(binder->arena, format, arguments);
+    va_end(arguments);
+    return NULL;
+}
+
+struct expr *expr_leaf(struct binder *binder, enum expr_type type, unsigned traits, const void *meaning,
+                       struct slice source) {
+    struct expr *leaf = ARENA_NEW(binder->arena, struct expr);
+    *leaf = (struct expr){.type = type, .traits = traits, .detail = meaning, .source = source};
+    leaf->slot = traits & TRAIT_VARIES ? 0 : binder->constant_count++;
+    binder->made++;
+    return leaf;
+}
+
+/* A literal holds its value for the first row alone. */
+static struct expr *literal_new(struct binder *binder, enum expr_type type, union item item, bool flag,
+                                struct slice source) {
+    struct values *values = ARENA_NEW(binder->arena, struct values);
+    union item *kept = ARENA_NEW(binder->arena, union item);
+    *kept = item;
+    if (is_textual(type))
+        kept->text.data = arena_copy(binder->arena, cell_text(item.text)).data;
+    else if (type == EXPR_NUMBER && !flag)
+        kept->number = exact_copy(item.number, binder->arena);
+    *values = (struct values){kept, .null = flag && type != EXPR_CONDITION, .truth = flag};
+    struct expr *literal = expr_leaf(binder, type, 0, values, source);
+    literal->run = run_literal;
+    return literal;
+}
+
+const struct expr *expr_integer(struct binder *binder, int64_t integer) {
+    return literal_new(binder, EXPR_NUMBER, integer_item(integer), false, slice_of("a number"));
+}
+
+const struct expr *expr_truth(struct binder *binder, bool truth) {
+    return literal_new(binder, EXPR_CONDITION, integer_item(0), truth, slice_of(truth ? "true" : "false"));
+}
+
+const struct expr *expr_null(struct binder *binder, enum expr_type type) {
+    return literal_new(binder, type, (union item){.text = null_cell()}, !is_textual(type), slice_of("null"));
+}
+
+const struct values *expr_literal(const struct expr *expr) {
+    return expr->run == run_literal ? expr->detail : NULL;
+}
+
+const char *literal_text(struct binder *binder, const struct expr *argument) {
+    const struct values *values = expr_literal(argument);
+    if (values != NULL)
+        return (const char *)values->items->text.data;
+    expr_refuse(binder, "%.*s must be text in quotes", SLICE_ARGS(argument->source));
+    return NULL;
+}
+
+const struct expr *expr_typed(struct binder *binder, const struct expr *text, enum expr_type type) {
+    return is_textual(type) ? text : EXPR_CALL(binder, type == EXPR_DATE ? "date" : "decimal", text);
+}
+
+static const char *cure_for(enum expr_type found, enum expr_type wanted) {
+    if (found == EXPR_TEXT && wanted == EXPR_NUMBER)
+        return "; convert it with decimal()";
+    if (is_textual(found) && wanted == EXPR_DATE)
+        return "; convert it with date()";
+    if (wanted == EXPR_CONDITION)
+        return "; compare it with something";
+    return is_textual(wanted) ? "; convert it with text()" : "";
+}
+
+const struct expr *expr_as(struct binder *binder, const struct expr *expr, enum expr_type type) {
+    if (expr == NULL || expr->type == type || (is_textual(expr->type) && is_textual(type)))
+        return expr;
+    if (expr->type == EXPR_NULL && type != EXPR_CONDITION)
+        return expr_null(binder, type);
+    if ((expr->type == EXPR_DIGITS && type == EXPR_NUMBER) ||
+        (expr->type == EXPR_TEXT && type == EXPR_DATE && expr_literal(expr) != NULL))
+        return expr_typed(binder, expr, type);
+    return expr_refuse(binder, "%.*s is %s, where %s is needed%s", SLICE_ARGS(expr->source),
+                       type_names[expr->type], type_names[type], cure_for(expr->type, type));
+}
+
+static const struct expr *as_parameter(struct binder *binder, const struct expr *argument, char letter) {
+    static const char letters[] = "t-ndc";
+    if (argument == NULL || letter == 'a')
+        return argument;
+    if (letter != 'v')
+        return expr_as(binder, argument, (enum expr_type)(strchr(letters, letter) - letters));
+    return is_textual(argument->type) ? argument : EXPR_CALL(binder, "text", argument);
+}
+
+static bool check_count(struct binder *binder, const struct function *function, size_t count) {
+    const char *letters = function->parameters;
+    size_t fewest = strcspn(letters, "|*");
+    size_t most = strchr(letters, '*') != NULL ? (function->scalar != NULL ? MAX_ARGUMENTS : MAX_NODES)
+                                               : strlen(letters) - (letters[fewest] == '|');
+    if (count >= fewest && count <= most)
+        return true;
+    size_t bound = count < fewest ? fewest : most;
+    expr_refuse(binder, "%s takes %s%zu argument%s, not %zu", function->name,
+                fewest == most   ? ""
+                : count < fewest ? "at least "
+                                 : "at most ",
+                bound, bound == 1 ? "" : "s", count);
+    return false;
+}
+
+static bool take_arguments(struct binder *binder, struct expr *call, const struct expr *const *arguments) {
+    const char *letter = call->function->parameters;
+    call->arguments = ARENA_ARRAY(binder->arena, const struct expr *, call->count);
+    for (size_t i = 0; i < call->count; i++) {
+        letter += *letter == '|';
+        call->arguments[i] = as_parameter(binder, arguments[i], *letter);
+        if (call->arguments[i] == NULL)
+            return false;
+        letter += letter[1] != '*';
+    }
+    return true;
+}
+
+static const struct expr *fold(struct binder *binder, const struct expr *call) {
+    if (binder->trial == NULL)
+        binder->trial = batch_new(0, binder->arena);
+    batch_clear(binder->trial);
+    batch_set_count(binder->trial, 1);
+    struct evaluation evaluation = {.batch = binder->trial};
+    struct values values = call->run(call, &evaluation, 1);
+    if (binder->trial->good == 0)
+        return expr_refuse(binder, "%s", binder->trial->fault[0]);
+    bool is_condition = call->type == EXPR_CONDITION;
+    return literal_new(binder, call->type,
+                       is_condition || (values.null & 1) ? integer_item(0) : *values.items,
+                       (is_condition ? values.truth : values.null) & 1, call->source);
+}
+
+static const struct expr *complete(struct binder *binder, struct expr *call) {
+    if (call->function->prepare != NULL && !call->function->prepare(binder, call))
+        return NULL;
+    for (size_t i = 0; i < call->count; i++) {
+        call->traits |= call->arguments[i]->traits;
+        call->depth = MAX(call->depth, call->arguments[i]->depth + 1);
+    }
+    if (call->depth > 2 * (size_t)MAX_EXPRESSION_DEPTH)
+        return expr_refuse(binder, "it nests too deep, counting the fields and definitions that it uses");
+    if (++binder->made > MAX_NODES)
+        return expr_refuse(binder, "the layout's expressions have more than %d parts", MAX_NODES);
+    call->slot = call->traits & TRAIT_VARIES ? 0 : binder->constant_count++;
+    return call->traits & (TRAIT_VARIES | TRAIT_OF_JOB) ? call : fold(binder, call);
+}
+
+static const struct expr *make_call(struct binder *binder, struct expr shape,
+                                    const struct expr *const *arguments) {
+    const struct function *function = shape.function;
+    struct expr *call = ARENA_NEW(binder->arena, struct expr);
+    *call = shape;
+    call->type = function->type;
+    call->run = function->run != NULL ? function->run : run_scalar;
+    if (!check_count(binder, function, call->count) || !take_arguments(binder, call, arguments))
+        return NULL;
+    return complete(binder, call);
+}
+
+const struct expr *expr_call(struct binder *binder, const char *name, const struct expr *const *arguments,
+                             size_t count) {
+    if (arguments[0] == NULL)
+        return NULL;
+    return make_call(
+        binder,
+        (struct expr){.function = function_named(name), .count = count, .source = arguments[0]->source},
+        arguments);
+}
+
+/* Where a function names a table, or -1. */
+static ptrdiff_t table_argument(const struct syntax *call) {
+    if (syntax_is_call(call, "in_table") || (syntax_is_call(call, "add_weekdays") && call->count == 3))
+        return (ptrdiff_t)call->count - 1;
+    return syntax_is_call(call, "lookup") ? 0 : -1;
+}
+
+/* A table is no argument of the bound call, but its detail. */
+static const struct expr *bind_call(struct binder *binder, const struct syntax *syntax,
+                                    const struct function *function) {
+    struct expr shape = {.function = function, .source = syntax->source};
+    const struct expr **arguments = ARENA_ARRAY(binder->arena, const struct expr *, syntax->count);
+    for (size_t i = 0; i < syntax->count; i++) {
+        const struct syntax *argument = syntax->arguments[i];
+        if ((ptrdiff_t)i != table_argument(syntax)) {
+            if ((arguments[shape.count++] = expr_bind(binder, argument)) == NULL)
+                return NULL;
+        } else if (argument->kind != SYNTAX_NAME) {
+            return expr_refuse(binder, "%.*s must be a table's name", SLICE_ARGS(argument->source));
+        } else if ((shape.detail = binder->find_table(binder, argument->name)) == NULL) {
+            return NULL;
+        }
+    }
+    return make_call(binder, shape, arguments);
+}
+
+static const struct expr *bind_literal(struct binder *binder, const struct syntax *syntax) {
+    struct slice text = slice_of(syntax->name);
+    if (utf8_valid_length(text) < text.length)
+        return expr_refuse(binder, "a text is not UTF-8");
+    const struct expr *literal = literal_new(binder, EXPR_TEXT, made_text(text), false, syntax->source);
+    return syntax->kind == SYNTAX_TEXT ? literal : expr_typed(binder, literal, EXPR_NUMBER);
+}
+
+static const struct expr *bind_node(struct binder *binder, const struct syntax *syntax) {
+    if (syntax->kind == SYNTAX_NUMBER || syntax->kind == SYNTAX_TEXT)
+        return bind_literal(binder, syntax);
+    if (syntax_is_call(syntax, "true") || syntax_is_call(syntax, "false"))
+        return expr_truth(binder, syntax_is_call(syntax, "true"));
+    if (syntax_is_call(syntax, "null"))
+        return expr_null(binder, EXPR_NULL);
+    if (syntax_is_call(syntax, "where"))
+        return expr_refuse(binder, "`where` belongs inside count() or sum()");
+    const struct function *function = syntax->kind == SYNTAX_CALL ? function_named(syntax->name) : NULL;
+    return function != NULL ? bind_call(binder, syntax, function) : binder->resolve(binder, syntax);
+}
+
+const struct expr *expr_bind(struct binder *binder, const struct syntax *syntax) {
+    if (binder->nesting > 2 * (size_t)MAX_EXPRESSION_DEPTH || binder->made++ > MAX_NODES)
+        return expr_refuse(binder, "it nests too deep or has too many parts, counting the fields and "
+                                   "definitions that it uses");
+    binder->nesting++;
+    const struct expr *expr = bind_node(binder, syntax);
+    binder->nesting--;
+    return expr;
+}

@@ -1,0 +1,107 @@
+/* Check digits: weighted sums, Luhn's, and ISO 7064's modulus 97. */
+#include "expr/function.h"
+
+#include <stdlib.h>
+
+enum { MAX_WEIGHT = 9999, MAX_MODULUS = 1000000 };
+
+#define NOT_DIGITS "is not made of the digits 0-9"
+
+struct weights {
+    uint32_t *each;
+    size_t count;
+};
+
+static bool prepare_weights(struct binder *binder, struct expr *call) {
+    const char *text = literal_text(binder, call->arguments[1]);
+    if (text == NULL)
+        return false;
+    struct weights *weights = ARENA_NEW(binder->arena, struct weights);
+    call->detail = weights;
+    bool separated = text[strcspn(text, " ,")] != '\0';
+    for (text += strspn(text, " ,"); is_digit((uint8_t)*text); text += strspn(text, " ,")) {
+        size_t length = separated ? strspn(text, "0123456789") : 1;
+        unsigned long weight = separated ? strtoul(text, NULL, 10) : (unsigned long)(*text - '0');
+        if (weight > MAX_WEIGHT)
+            break;
+        *ARENA_PUSH(binder->arena, weights->each, weights->count) = (uint32_t)weight;
+        text += length;
+    }
+    return (*text == '\0' && weights->count > 0) ||
+           expr_refuse(binder, "the weights must be like '371' or '10, 5, 8', each at most %d", MAX_WEIGHT) !=
+               NULL;
+}
+
+/* The weights repeat from the left. */
+static bool weighted_sum(const struct expr *call, const union item *arguments, struct work *work,
+                         union item *out) {
+    const struct weights *weights = call->detail;
+    struct slice digits = cell_text(arguments[0].text);
+    int64_t sum = 0;
+    bool all_digits = digits.length > 0;
+    for (size_t start = 0; start < digits.length; start += weights->count) {
+        size_t count = MIN(weights->count, digits.length - start);
+        for (size_t i = 0; i < count; i++) {
+            all_digits &= is_digit(digits.data[start + i]);
+            sum += (int64_t)(digits.data[start + i] - '0') * weights->each[i];
+        }
+    }
+    *out = integer_item(sum);
+    return all_digits || refuse(work, NOT_DIGITS);
+}
+
+static bool check_digit(const struct expr *call, const union item *arguments, struct work *work,
+                        union item *out) {
+    int64_t modulus = 0;
+    if (!integer_between(arguments[2].number, 2, MAX_MODULUS, work, &modulus))
+        return refuse(work, "has a modulus that %s", work->rule);
+    if (!weighted_sum(call, arguments, work, out))
+        return false;
+    int64_t rest = out->number.coefficient % modulus;
+    *out = integer_item(rest > 0 ? modulus - rest : 0);
+    return true;
+}
+
+/* The digit that belongs after the text or, for the variant, whether the text ends in the right one. */
+static bool luhn(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
+    struct slice digits = cell_text(arguments[0].text);
+    size_t verifies = (size_t)call->function->variant;
+    size_t sum = 0;
+    bool all_digits = digits.length > 0;
+    for (size_t i = 0; i < digits.length; i++) {
+        uint8_t byte = digits.data[digits.length - 1 - i];
+        size_t term = (size_t)(byte & 0xF) << (i % 2 == verifies);
+        all_digits &= is_digit(byte);
+        sum += term > 9 ? term - 9 : term;
+    }
+    *out = integer_item(verifies ? all_digits && sum % 10 == 0 : (int64_t)((10 - sum % 10) % 10));
+    return verifies || all_digits || refuse(work, NOT_DIGITS);
+}
+
+/* Letters count as 10 to 35, as in an IBAN. */
+static bool mod97(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
+    (void)call;
+    struct slice text = cell_text(arguments[0].text);
+    unsigned rest = 0;
+    size_t at = 0;
+    for (; at < text.length; at++) {
+        unsigned letter = (uint8_t)((text.data[at] | 0x20) - 'a');
+        if (is_digit(text.data[at]))
+            rest = (rest * 10 + (text.data[at] & 0xFU)) % 97;
+        else if (letter < 26)
+            rest = (rest * 100 + letter + 10) % 97;
+        else
+            break;
+    }
+    *out = integer_item(rest);
+    return (at > 0 && at == text.length) || refuse(work, "is not made of digits and the letters A-Z");
+}
+
+const struct function check_digit_functions[] = {
+    {"weighted_sum", "vt", EXPR_NUMBER, weighted_sum, .prepare = prepare_weights},
+    {"check_digit", "vtn", EXPR_NUMBER, check_digit, .prepare = prepare_weights},
+    {"luhn", "v", EXPR_NUMBER, luhn, false},
+    {"is_luhn", "v", EXPR_CONDITION, luhn, true},
+    {"mod97", "v", EXPR_NUMBER, mod97},
+    {0},
+};

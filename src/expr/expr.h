@@ -1,0 +1,120 @@
+/* Typed expressions, evaluated for many rows of a batch at once. What a name means, and where its values
+ * come from, is left to the caller. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/map.h"
+#include "batch/batch.h"
+#include "decimal/exact.h"
+#include "expr/syntax.h"
+
+/* Digits are text that also serves as a number. Only the word `null` has the type EXPR_NULL. */
+enum expr_type { EXPR_TEXT, EXPR_DIGITS, EXPR_NUMBER, EXPR_DATE, EXPR_CONDITION, EXPR_NULL };
+
+/* An expression has the traits of all its leaves. The caller defines more, from FIRST_OWN_TRAIT on. */
+enum { TRAIT_VARIES = 1, TRAIT_OF_JOB = 2, TRAIT_SENSITIVE = 4, FIRST_OWN_TRAIT = 8 };
+
+union item {
+    struct cell text;
+    struct exact number;
+    struct moment date;
+};
+
+_Static_assert(sizeof(union item) == sizeof(struct cell), "a column of cells is a column of items");
+
+/* These mean something only in the rows that were asked for and are still good. */
+struct values {
+    const union item *items; /* a condition has none */
+    rowset null;             /* of numbers and dates; a null text is an empty cell */
+    rowset truth;            /* of a condition */
+    bool uniform;            /* all BATCH_ROWS items are the same */
+};
+
+struct evaluation;
+struct expr;
+typedef struct values expr_runner(const struct expr *expr, struct evaluation *evaluation, rowset rows);
+
+struct expr {
+    enum expr_type type;
+    unsigned traits;
+    expr_runner *run;                /* NULL for a leaf */
+    const struct function *function; /* NULL for a leaf or a literal */
+    const struct expr **arguments;
+    size_t count;
+    const void *detail; /* a leaf's meaning, a literal's value, or what a function has prepared */
+    size_t slot;        /* among the constants, if it does not vary */
+    size_t depth;
+    struct slice source;
+};
+
+struct table {
+    const char *name;
+    enum expr_type type;
+    struct map index_of_key;
+    union item *values;
+    size_t count;
+};
+
+struct binder {
+    /* Gives the meaning of a name, or of a call that is not built in. */
+    const struct expr *(*resolve)(struct binder *binder, const struct syntax *syntax);
+    const struct table *(*find_table)(struct binder *binder, const char *name);
+    const char *problem; /* why the latest function gave NULL */
+    size_t made, constant_count, nesting;
+    struct batch *trial; /* for working out literals */
+    struct arena *arena;
+};
+
+/* These give NULL, with `problem` set, for a fault, and pass a NULL argument on. */
+const struct expr *expr_bind(struct binder *binder, const struct syntax *syntax);
+const struct expr *expr_call(struct binder *binder, const char *name, const struct expr *const *arguments,
+                             size_t count);
+const struct expr *expr_as(struct binder *binder, const struct expr *expr, enum expr_type type);
+const struct expr *expr_refuse(struct binder *binder, const char *format, ...) PRINTF_LIKE(2);
+
+#define EXPR_CALL(binder, name, ...)                                                                         \
+    expr_call(binder, name, (const struct expr *[]){__VA_ARGS__},                                            \
+              sizeof((const struct expr *[]){__VA_ARGS__}) / sizeof(const struct expr *))
+
+struct expr *expr_leaf(struct binder *binder, enum expr_type type, unsigned traits, const void *meaning,
+                       struct slice source);
+const struct expr *expr_integer(struct binder *binder, int64_t integer);
+const struct expr *expr_truth(struct binder *binder, bool truth);
+const struct expr *expr_null(struct binder *binder, enum expr_type type);
+
+/* A text leaf read as the type given. */
+const struct expr *expr_typed(struct binder *binder, const struct expr *text, enum expr_type type);
+
+/* NULL unless the value is known without a job. */
+const struct values *expr_literal(const struct expr *expr);
+
+bool expr_is_call(const struct expr *expr, const char *name);
+bool expr_is_built_in(const char *name);
+void expr_list_functions(struct buffer *names);
+
+/* One thread's store of the values that are the same throughout a job. */
+struct constants *constants_new(size_t count, struct arena *arena);
+
+struct evaluation {
+    struct batch *batch; /* its scratch holds the results, and a row that cannot be worked out turns bad */
+    expr_runner *fetch;  /* gives a leaf's values */
+    struct constants *constants;
+    const char *subject, *place; /* for messages */
+};
+
+struct values expr_evaluate(const struct expr *expr, struct evaluation *evaluation, rowset rows);
+
+/* The good ones of `rows` in which a condition holds. NULL always does. */
+rowset expr_holds(const struct expr *condition, struct evaluation *evaluation, rowset rows);
+
+/* Room for a value in each of the batch's rows. */
+static inline union item *items_new(struct evaluation *evaluation) {
+    return arena_aligned(&evaluation->batch->work.scratch, evaluation->batch->count * sizeof(union item));
+}
+
+/* One row's value as a message may show it. */
+const char *expr_show(const struct expr *expr, struct values values, size_t row, struct arena *scratch);
+
+/* Marks a row bad for the value of `culprit`, with words that follow that value. */
+void expr_reject(struct evaluation *evaluation, const struct expr *culprit, struct values values, size_t row,
+                 const char *rule);

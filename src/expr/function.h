@@ -1,0 +1,56 @@
+/* The operators and functions that are built in. */
+#pragma once
+
+#include "expr/expr.h"
+
+enum { MAX_ARGUMENTS = 64 };
+
+/* Works out one row, from arguments none of which is a null number or date. A condition's result is
+ * `out->number.coefficient`. A refusal is about the function's `blamed` argument. */
+typedef bool scalar_function(const struct expr *call, const union item *arguments, struct work *work,
+                             union item *out);
+
+struct function {
+    const char *name; /* NULL ends a table */
+    /* A letter for each argument: t text, n number, d date, c condition, v any value as text, a anything.
+     * Those after | may be left out, and * repeats the last. */
+    const char *parameters;
+    enum expr_type type;
+    scalar_function *scalar;
+    int variant;      /* tells apart functions that share code */
+    expr_runner *run; /* for the whole batch, in place of `scalar` */
+    /* Optional: checks and completes a call whose arguments have their types. */
+    bool (*prepare)(struct binder *binder, struct expr *call);
+    size_t blamed;
+};
+
+extern const struct function logic_functions[], number_functions[], text_functions[], date_functions[],
+    check_digit_functions[];
+
+/* The runner of every scalar function. */
+struct values run_scalar(const struct expr *call, struct evaluation *evaluation, rowset rows);
+
+/* The runner of a literal, whose detail is its values. */
+struct values run_literal(const struct expr *literal, struct evaluation *evaluation, rowset rows);
+
+/* The value of one row, for every row, with all that it points to copied to the arena. */
+struct values values_spread(enum expr_type type, struct values values, size_t row, struct arena *arena);
+
+/* The text of an argument that must be a literal; NULL, with the binder's problem set, if it is not. */
+const char *literal_text(struct binder *binder, const struct expr *argument);
+
+/* False, with the rule set, unless the number is whole and from `min` to `max`. */
+bool integer_between(struct exact number, int64_t min, int64_t max, struct work *work, int64_t *integer);
+
+static inline bool is_textual(enum expr_type type) {
+    return type == EXPR_TEXT || type == EXPR_DIGITS;
+}
+
+/* Text that fixrec made, and that no extract's spelling applies to. */
+static inline union item made_text(struct slice text) {
+    return (union item){.text = cell_of(text, CELL_EXACT | CELL_QUOTED)};
+}
+
+static inline union item integer_item(int64_t integer) {
+    return (union item){.number = exact_of(integer)};
+}

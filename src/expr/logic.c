@@ -1,0 +1,228 @@
+/* Conditions, comparisons and choices. An argument is evaluated only in the rows whose result depends on it.
+ */
+#include "base/vector.h"
+#include "expr/function.h"
+
+enum order { LESS = 1, EQUAL = 2, GREATER = 4 };
+
+static enum expr_type common_type(enum expr_type a, enum expr_type b) {
+    if (a == EXPR_NULL || b == EXPR_NULL)
+        return a == EXPR_NULL ? b : a;
+    return is_textual(a) && is_textual(b) ? MIN(a, b) : MAX(a, b);
+}
+
+/* Gives one type to every `step`th argument from `first`, and to the last. */
+static bool unify(struct binder *binder, struct expr *call, size_t first, size_t step, enum expr_type *type) {
+    *type = call->arguments[call->count - 1]->type;
+    for (size_t i = first; i < call->count; i += step)
+        *type = common_type(*type, call->arguments[i]->type);
+    *type = *type == EXPR_NULL ? EXPR_TEXT : *type;
+    for (size_t i = first; i < call->count; i = i + 1 < call->count ? MIN(i + step, call->count - 1) : i + 1)
+        if ((call->arguments[i] = expr_as(binder, call->arguments[i], *type)) == NULL)
+            return false;
+    return true;
+}
+
+static bool prepare_comparison(struct binder *binder, struct expr *call) {
+    enum expr_type type = EXPR_TEXT;
+    if (!unify(binder, call, 0, 1, &type))
+        return false;
+    int orders = call->function->variant;
+    if (type == EXPR_CONDITION && orders != EQUAL && orders != (LESS | GREATER))
+        return expr_refuse(binder, "conditions have no order; join comparisons with `and`") != NULL;
+    return true;
+}
+
+static bool prepare_coalesce(struct binder *binder, struct expr *call) {
+    return unify(binder, call, 0, 1, &call->type);
+}
+
+static bool prepare_if(struct binder *binder, struct expr *call) {
+    if (call->count % 2 == 0)
+        return expr_refuse(binder, "if takes pairs of a condition and a value, then a value for the rest") !=
+               NULL;
+    for (size_t i = 0; i + 1 < call->count; i += 2)
+        if ((call->arguments[i] = expr_as(binder, call->arguments[i], EXPR_CONDITION)) == NULL)
+            return false;
+    return unify(binder, call, 1, 2, &call->type);
+}
+
+static struct values condition(rowset truth) {
+    return (struct values){.truth = truth};
+}
+
+static struct values run_and(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    return condition(
+        expr_holds(call->arguments[1], evaluation, expr_holds(call->arguments[0], evaluation, rows)));
+}
+
+static struct values run_or(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    rowset first = expr_holds(call->arguments[0], evaluation, rows);
+    return condition(first | expr_holds(call->arguments[1], evaluation, rows & ~first));
+}
+
+static struct values run_not(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    return condition(~expr_holds(call->arguments[0], evaluation, rows));
+}
+
+static rowset empty_rows(const union item *items, rowset rows) {
+    rowset empty = 0;
+    FOR_EACH_ROW (row, rows)
+        empty |= (rowset)(items[row].text.length == 0) << row;
+    return empty;
+}
+
+/* Most comparisons are with a short literal. */
+static rowset rows_with_text(const union item *items, struct cell wanted, rowset rows) {
+    if (wanted.length == 0)
+        return empty_rows(items, rows);
+    vector text = vector_load(wanted.data);
+    uint32_t beyond = ALL_LANES & (uint32_t)ALL_LANES << wanted.length;
+    rowset equal = 0;
+    FOR_EACH_ROW (row, rows) {
+        struct cell cell = items[row].text;
+        uint32_t same = vector_bits(vector_equal(vector_load(cell.data), text)) | beyond;
+        equal |= (rowset)((cell.length == wanted.length) & (same == ALL_LANES)) << row;
+    }
+    return equal;
+}
+
+static int compare_items(enum expr_type type, const union item *a, const union item *b) {
+    if (type == EXPR_NUMBER)
+        return exact_compare(a->number, b->number);
+    if (type == EXPR_DATE)
+        return date_compare(&a->date, &b->date);
+    int order = memcmp(a->text.data, b->text.data, MIN(a->text.length, b->text.length));
+    return order != 0 ? order : (a->text.length > b->text.length) - (a->text.length < b->text.length);
+}
+
+/* A null equals only a null, and has no order. */
+static rowset rows_in_order(enum expr_type type, struct values a, struct values b, int orders, rowset rows) {
+    if (type == EXPR_CONDITION)
+        return ~(a.truth ^ b.truth);
+    if (is_textual(type) && orders == EQUAL && b.uniform && b.items->text.length <= LANES)
+        return rows_with_text(a.items, b.items->text, rows);
+    rowset truth = orders == EQUAL ? a.null & b.null : 0;
+    FOR_EACH_ROW (row, rows & ~a.null & ~b.null) {
+        int order = compare_items(type, &a.items[row], &b.items[row]);
+        truth |= (rowset)(orders >> ((order >= 0) + (order > 0)) & 1) << row;
+    }
+    return truth;
+}
+
+/* Serves `in` too, which compares with each of the other arguments. */
+static struct values run_comparison(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    bool negated = call->function->variant == (LESS | GREATER);
+    int orders = negated ? EQUAL : call->function->variant;
+    struct values left = expr_evaluate(call->arguments[0], evaluation, rows);
+    rowset truth = 0;
+    for (size_t i = 1; i < call->count && rows != 0; i++) {
+        struct values right = expr_evaluate(call->arguments[i], evaluation, rows);
+        rows &= evaluation->batch->good;
+        rowset tried = left.uniform && right.uniform ? rows & -rows : rows;
+        rowset found = rows_in_order(call->arguments[0]->type, left, right, orders, tried) & tried;
+        truth |= tried != rows && found != 0 ? rows : found;
+        rows &= ~truth;
+    }
+    return condition(negated ? ~truth : truth);
+}
+
+static rowset null_rows(enum expr_type type, struct values values, rowset rows) {
+    return is_textual(type) ? empty_rows(values.items, rows) : values.null & rows;
+}
+
+static struct values run_is_null(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    struct values values = expr_evaluate(call->arguments[0], evaluation, rows);
+    return condition(null_rows(call->arguments[0]->type, values, rows & evaluation->batch->good));
+}
+
+/* A result that is put together from several branches. */
+struct blend {
+    struct values result;
+    union item *items;
+    rowset rows;
+};
+
+static void blend_in(struct blend *blend, struct values branch, rowset rows, struct evaluation *evaluation) {
+    rows &= evaluation->batch->good;
+    if (rows == 0)
+        return;
+    if (rows == (blend->rows & evaluation->batch->good)) {
+        blend->result = branch;
+        return;
+    }
+    blend->result.null |= branch.null & rows;
+    blend->result.truth |= branch.truth & rows;
+    if (blend->items == NULL)
+        blend->result.items = blend->items = items_new(evaluation);
+    FOR_EACH_ROW (row, branch.items != NULL ? rows & ~branch.null : 0)
+        blend->items[row] = branch.items[row];
+}
+
+static struct values run_if(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    struct blend blend = {expr_evaluate(call, evaluation, 0), .rows = rows};
+    for (size_t i = 0; rows != 0; i += 2) {
+        bool is_rest = i + 1 == call->count;
+        rowset chosen = is_rest ? rows : expr_holds(call->arguments[i], evaluation, rows);
+        blend_in(&blend, expr_evaluate(call->arguments[i + !is_rest], evaluation, chosen), chosen,
+                 evaluation);
+        rows &= ~chosen;
+    }
+    return blend.result;
+}
+
+static struct values run_coalesce(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    struct blend blend = {expr_evaluate(call, evaluation, 0), .rows = rows};
+    for (size_t i = 0; rows != 0; i++) {
+        struct values values = expr_evaluate(call->arguments[i], evaluation, rows);
+        rowset null = i + 1 < call->count ? null_rows(call->type, values, rows & evaluation->batch->good) : 0;
+        blend_in(&blend, values, rows & ~null, evaluation);
+        rows = null;
+    }
+    return blend.result;
+}
+
+static bool is_in_table(const struct expr *call, const union item *arguments, struct work *work,
+                        union item *out) {
+    (void)work;
+    const struct table *table = call->detail;
+    size_t index = 0;
+    *out = integer_item(map_find(&table->index_of_key, cell_text(arguments[0].text), &index));
+    return true;
+}
+
+static bool prepare_lookup(struct binder *binder, struct expr *call) {
+    call->type = ((const struct table *)call->detail)->type;
+    return call->count < 2 || (call->arguments[1] = expr_as(binder, call->arguments[1], call->type)) != NULL;
+}
+
+static bool lookup(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
+    const struct table *table = call->detail;
+    size_t index = 0;
+    if (map_find(&table->index_of_key, cell_text(arguments[0].text), &index))
+        *out = table->values[index];
+    else if (call->count > 1)
+        *out = arguments[1];
+    else
+        return refuse(work, "is not a key of the table %s", table->name);
+    return true;
+}
+
+const struct function logic_functions[] = {
+    {"and", "cc", EXPR_CONDITION, .run = run_and},
+    {"or", "cc", EXPR_CONDITION, .run = run_or},
+    {"not", "c", EXPR_CONDITION, .run = run_not},
+    {"=", "aa", EXPR_CONDITION, NULL, EQUAL, run_comparison, prepare_comparison},
+    {"!=", "aa", EXPR_CONDITION, NULL, LESS | GREATER, run_comparison, prepare_comparison},
+    {"lt", "aa", EXPR_CONDITION, NULL, LESS, run_comparison, prepare_comparison},
+    {"le", "aa", EXPR_CONDITION, NULL, LESS | EQUAL, run_comparison, prepare_comparison},
+    {"gt", "aa", EXPR_CONDITION, NULL, GREATER, run_comparison, prepare_comparison},
+    {"ge", "aa", EXPR_CONDITION, NULL, GREATER | EQUAL, run_comparison, prepare_comparison},
+    {"in", "aa*", EXPR_CONDITION, NULL, EQUAL, run_comparison, prepare_comparison},
+    {"is_null", "a", EXPR_CONDITION, .run = run_is_null},
+    {"if", "aaa*", .run = run_if, .prepare = prepare_if},
+    {"coalesce", "aa*", .run = run_coalesce, .prepare = prepare_coalesce},
+    {"in_table", "v", EXPR_CONDITION, is_in_table},
+    {"lookup", "v|a", .scalar = lookup, .prepare = prepare_lookup},
+    {0},
+};

@@ -12,7 +12,7 @@ struct scope {
     bool optional;
     bool repeated; /* past a first occurrence */
     bool in_view;
-    size_t depth;
+    size_t depth, repeats;
     struct presence *presence;
 };
 

@@ -170,6 +170,7 @@ static bool place_part(struct outline *outline, const struct node *node, struct 
                        struct variation *variation, size_t index) {
     struct presence *part = scope.presence = &variation->parts[index];
     *part = (struct presence){.name = node_get(node, "name"),
+                              .values = node_get(node, "values"),
                               .first_field = outline->record->field_count,
                               .offset = outline->offset,
                               .owner = variation};
@@ -201,12 +202,14 @@ static bool place_repeat(struct outline *outline, const struct node *node, struc
         if (variation == NULL)
             return false;
         variation->min = (size_t)repeat.min;
+        variation->depth = scope.repeats + 1;
     }
     for (size_t i = 0; i < (size_t)repeat.times; i++) {
         struct scope inner = scope;
         inner.subscripts = arena_printf(arena, "%s[%zu]", scope.subscripts, i);
         inner.suffix = arena_printf(arena, "%s_%zu", scope.suffix, i + 1);
         inner.repeated |= i > 0;
+        inner.repeats++;
         inner.optional |= variation != NULL && i >= MAX(variation->min, 1);
         if (!(variation != NULL ? place_part(outline, node, inner, variation, i)
                                 : place_group(outline, node, inner)))

@@ -10,7 +10,7 @@
 /* Fields that a record has or lacks together: an occurrence of a repeat that depends on a count, or a case
  * of a choice. The whole record is the outermost. */
 struct presence {
-    const char *name;
+    const char *name, *values; /* as the layout has them, or NULL */
     size_t first_field, end_field;
     size_t offset, size;
     const struct variation *owner; /* NULL for the whole record */
@@ -35,9 +35,14 @@ struct variation {
     size_t part_count;
     size_t control; /* the field that holds the count or names the case; views have none */
     size_t min;     /* of a repeat */
+    size_t depth;   /* of a repeat: 1, and 1 for each repeat around it */
     struct map case_of_value;
     size_t default_case; /* `part_count` if there is none */
 };
+
+/* In the absent cells of a repeat that has no occurrences, the flags from this bit up hold its depth. JSON
+ * then shows an empty array, where for other absent cells it shows nothing. */
+enum { EMPTY_REPEAT_SHIFT = 16 };
 
 struct record {
     const char *name;

@@ -126,6 +126,15 @@ static void decode_field(const struct pass *pass, size_t index, rowset rows) {
     }
 }
 
+static void make_absent(const struct pass *pass, const struct presence *part, rowset rows,
+                        size_t empty_depth) {
+    struct cell cell = absent_cell;
+    cell.flags |= (uint32_t)empty_depth << EMPTY_REPEAT_SHIFT;
+    for (size_t i = part->first_field; i < part->end_field && pass->findings == NULL; i++)
+        FOR_EACH_ROW (row, pass->cells[i] != NULL ? rows : 0)
+            pass->cells[i][row] = cell;
+}
+
 static void decode_picked(struct pass *pass, const struct variation *variation, rowset rows) {
     struct batch *batch = pass->batch;
     size_t control = variation->control;
@@ -143,14 +152,10 @@ static void decode_picked(struct pass *pass, const struct variation *variation, 
     }
     for (size_t i = 0; i <= picks.highest && i < variation->part_count; i++)
         decode_part(pass, &variation->parts[i], picks_including(&picks, i));
+    if (variation->kind == VARIATION_REPEAT)
+        make_absent(pass, &variation->parts[0], picks.rows & ~picks_including(&picks, 0), variation->depth);
     FOR_EACH_ROW (row, variation->unused != UNUSED_IN_PLACE ? picks.rows : 0)
         batch->offset[row] -= pick_unused(variation, picks.of_row[row]);
-}
-
-static void make_absent(const struct pass *pass, size_t first_field, size_t end_field, rowset rows) {
-    for (size_t i = first_field; i < end_field && pass->findings == NULL; i++)
-        FOR_EACH_ROW (row, pass->cells[i] != NULL ? rows : 0)
-            pass->cells[i][row] = absent_cell;
 }
 
 /* A view that the bytes do not fit is left out. A row that fits none has the first view's fault. */
@@ -163,7 +168,7 @@ static void decode_views(struct pass *pass, const struct variation *views, rowse
         decode_part(pass, view, rows);
         if (i == 0)
             memcpy(faults, batch->fault, sizeof faults);
-        make_absent(pass, view->first_field, view->end_field, rows & ~batch->good);
+        make_absent(pass, view, rows & ~batch->good, 0);
         unfit &= ~batch->good;
         batch->good |= rows;
     }

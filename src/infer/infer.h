@@ -13,7 +13,8 @@ struct infer_options {
     const struct layout_overrides *overrides;
 };
 
-/* A writer that only takes notes on the reader's columns. The engine stops it after the sample. */
+/* A writer that only takes notes on the reader's columns. It heeds no row past the sample; the engine
+ * runs a sample on one thread, and stops after it. */
 struct writer *survey_new(const struct reader *reader, const struct infer_options *options,
                           struct arena *arena, struct error *error);
 

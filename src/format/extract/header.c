@@ -1,6 +1,7 @@
 /* Finding the header by the names that the layout asks for. */
 #include "format/extract/opening.h"
 
+#include "record/names.h"
 #include "text/show.h"
 #include "text/unicode.h"
 

@@ -3,6 +3,7 @@
 #include "format/extract/json_row.h"
 #include "format/extract/opening.h"
 #include "record/cutter.h"
+#include "record/names.h"
 #include "text/show.h"
 #include "text/unicode.h"
 

@@ -2,13 +2,10 @@
 
 #include "base/bounds.h"
 #include "record/cutter.h"
-#include "text/show.h"
 #include "text/unicode.h"
 
 /* Past this, a skipped line stands in a rejects file as an empty one. */
 enum { MAX_KEPT_BYTES = 64 << 10 };
-
-enum { MAX_LISTED_BYTES = 600 };
 
 const struct grammar line_grammar = {.separator = {(const uint8_t *)"\t", 1}};
 
@@ -159,11 +156,4 @@ bool opening_skip_blank_lines(struct opening *opening) {
 bool opening_may_peek(const struct opening *opening, size_t start) {
     const struct intake *intake = opening->setup->intake;
     return !intake->limits.live || intake->carried_start + start < intake->carried.length;
-}
-
-void list_name(struct buffer *list, struct slice name, struct arena *scratch) {
-    if (list->length < MAX_LISTED_BYTES)
-        buffer_printf(list, "%s%s", list->length > 0 ? ", " : "", show_value(name, scratch));
-    else if (!slice_ends_with(buffer_slice(list), slice_of(", ...")))
-        buffer_printf(list, ", ...");
 }

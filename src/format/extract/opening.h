@@ -65,6 +65,3 @@ ptrdiff_t *place_columns(const struct opening *opening, const struct peeked_row 
 
 /* How many of a row's last values are empty; never all of them. */
 size_t count_last_empties(const struct peeked_row *row);
-
-/* Adds to a list of names for a message, which is cut short if it grows long. */
-void list_name(struct buffer *list, struct slice name, struct arena *scratch);

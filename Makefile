@@ -27,6 +27,8 @@ FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -Isrc/include \
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -pthread -lm
 LINK = $(CC) $(CFLAGS) $($(VARIANT)_FLAGS) -Wl,--as-needed $(LDFLAGS)
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL = $(AS_ROOT) apt-get update -qq && \
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
 
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(sort $(wildcard $1)))
 CLI_OBJECTS := $(call objects_of,src/cli/*.c)
@@ -39,8 +41,7 @@ LIBRARY_OBJECTS := $(filter-out $(CLI_OBJECTS),$(call objects_of,src/*/*.c src/*
 all: $(BUILD)/fixrec ## build the program
 
 setup: ## install the Debian packages that the build and `make test` need
-	$(AS_ROOT) apt-get update -qq
-	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(DEBIAN_PACKAGES)
+	$(APT_INSTALL) $(DEBIAN_PACKAGES)
 
 demo: $(BUILD)/fixrec ## convert an example, showing its layout, input and output
 	@cd examples/payroll && for file in payroll.xml payroll.csv; do printf '\n$$ cat %s\n' $$file; cat $$file; done
@@ -82,5 +83,5 @@ $(BUILD)/fixrec: $(CLI_OBJECTS) $(BUILD)/libfixrec.a
 	@echo 'LD $@'
 	@$(LINK) $^ $(LIBS) -o $@
 
-include tests/tests.mk .ci/lint.mk
+include src/package/package.mk tests/tests.mk .ci/lint.mk
 -include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/src/*/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/examples/*/*.d)

@@ -1,6 +1,6 @@
 # Format and lint checks. Included by the Makefile.
 
-LINT_PACKAGES = clang clang-format clang-tidy libclang-rt-dev flake8 mypy mandoc shellcheck
+TOOL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev flake8 mypy mandoc shellcheck dpkg-dev lintian git
 FILES ?= $(shell find src tests examples man .ci -type f -not -path '*/seeds/*')
 C_FILES = $(filter %.c %.h,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
@@ -8,7 +8,10 @@ TYPED_FILES = $(filter-out tests/cli/% tests/peers/% tests/conftest.py,$(PYTHON_
 SHELL_FILES = $(filter %.sh %.bash .ci/run,$(FILES))
 MAN_PAGES = $(filter man/%,$(FILES))
 
-.PHONY: format lint lint-format lint-tidy lint-layers lint-man lint-shell lint-python
+.PHONY: setup-tools format lint lint-format lint-tidy lint-layers lint-man lint-shell lint-python
+
+setup-tools: ## install the Debian packages for `lint`, `fuzz`, `deb` and `dist`
+	$(APT_INSTALL) $(TOOL_PACKAGES)
 
 format: ## apply clang-format to all C, or to FILES
 	@$(if $(C_FILES),clang-format -i $(C_FILES))

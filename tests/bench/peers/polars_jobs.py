@@ -51,7 +51,9 @@ if job == "read":
 elif job == "tabs":
     pl.scan_csv(source, infer_schema=False).sink_csv(target, separator="\t")
 elif job == "jsonl":
-    write_fixed(pl.scan_ndjson(source, schema=TYPES | {"account": pl.String}))
+    # Polars takes a JSON number as a decimal only by way of a float.
+    as_read = TYPES | {"account": pl.String, "amount": pl.Float64, "balance": pl.Float64}
+    write_fixed(pl.scan_ndjson(source, schema=as_read).cast({"amount": MONEY, "balance": MONEY}))
 elif job == "wide":
     with open(source) as extract:
         header = extract.readline().strip().split(",")

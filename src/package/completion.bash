@@ -1,0 +1,31 @@
+# Bash completion for fixrec(1). Commands and options are taken from its help.
+
+_fixrec_layouts() {
+    local program path
+    program=$(realpath -- "$(command -v -- "$1")") || return
+    for path in "${FIXREC_LAYOUTS:-/nonexistent}"/*.xml "${program%/*}"/../{share/fixrec/,}layouts/*.xml; do
+        [[ -f $path ]] && basename "$path" .xml
+    done
+}
+
+# Where this offers nothing, Bash offers file names.
+_fixrec() {
+    local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} choices=
+    if ((COMP_CWORD == 1)); then
+        choices="--help --version $("$program" --help | sed -n 's/^  \([a-z]\+\) .*/\1/p')"
+    elif [[ $word == -* ]]; then
+        choices=$("$program" "$command" --help 2>/dev/null | sed -n 's/^  \(-., \|    \)\(--[a-z0-9-]*\).*/\2/p')
+    elif [[ $previous == --* ]]; then
+        choices=$("$program" "$command" --help 2>/dev/null |
+            sed -n "s/^ *${previous//[^a-z0-9-]/} \([a-z0-9]*|[a-z0-9|]*\).*/\1/p" | tr '|' ' ')
+    elif ((COMP_CWORD == 2)) && [[ $command != infer && $command != import ]]; then
+        choices=$(_fixrec_layouts "$program")
+    fi
+    mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
+    if ((COMP_CWORD == 2)) && [[ $word != -* ]]; then
+        compopt -o filenames 2>/dev/null
+        mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "$word")
+    fi
+}
+
+complete -o default -F _fixrec fixrec

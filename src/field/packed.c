@@ -1,0 +1,91 @@
+/* Packed decimal, COBOL's COMP-3: two digits to a byte, and a sign in the last half-byte. */
+#include "base/bounds.h"
+#include "field/coefficient.h"
+
+enum { PLUS = 0xC, MINUS = 0xD, OTHER_MINUS = 0xB, UNSIGNED = 0xF, LOWEST_SIGN = 0xA };
+
+static size_t capacity(const struct field *field) {
+    return 2 * (size_t)field->width - 1;
+}
+
+static const char *prepare(struct field *field, struct arena *arena) {
+    struct number_rules *rules = &field->number;
+    if (rules->sign != SIGN_MINUS && rules->sign != SIGN_NONE)
+        return "is packed, so its sign is its last half-byte; leave sign out, or set sign=\"none\"";
+    if (rules->digits == 0 && field->width == 0)
+        return "is packed, so it needs digits=, the count of digits on both sides of the point";
+    if (rules->digits == 0)
+        rules->digits = (int64_t)capacity(field);
+    if (rules->digits > MAX_DIGITS)
+        return "has more than 10000 digits";
+    return coefficient_set_width(field, rules->digits / 2 + 1, "packing its digits", arena);
+}
+
+/* Gives a bit for each half-byte that is not a digit. */
+ALWAYS_INLINE uint32_t unpack(uint64_t word, uint8_t *digits) {
+    vector halves = split_halves(word);
+    vector_store(digits, halves | '0');
+    return vector_bits((vector)((signed_vector)halves > 9));
+}
+
+/* Words are little-endian, so the sign is in the low half of the last word's top byte. */
+enum { SIGN_SHIFT = 56 };
+static const uint64_t sign_bits = (uint64_t)0x0F << SIGN_SHIFT;
+
+ALWAYS_INLINE bool write_digits(const struct field *field, const uint8_t *end, bool negative, uint8_t *out) {
+    size_t left = (size_t)field->width;
+    uint64_t sign = field->number.sign == SIGN_NONE ? UNSIGNED : (uint64_t)PLUS + negative;
+    const uint8_t *digits = end + 1 - LANES;
+    uint64_t word = (join_halves(vector_load(digits)) & ~sign_bits) | sign << SIGN_SHIFT;
+    for (; left > sizeof word; left -= sizeof word) {
+        word_store(out + left - sizeof word, word);
+        digits -= LANES;
+        word = join_halves(vector_load(digits));
+    }
+    word_store_tail(out + left, word, left);
+    return true;
+}
+
+ALWAYS_INLINE const char *read_digits(const struct field *field, const uint8_t *stored, uint8_t *end,
+                                      bool *negative) {
+    size_t left = (size_t)field->width;
+    unsigned sign = stored[left - 1] & 0x0FU;
+    uint8_t *digits = end + 1 - LANES;
+    uint64_t word = word_load(stored + left - sizeof word) & ~sign_bits;
+    uint32_t bad = 0;
+    while (left > sizeof word) {
+        bad |= unpack(word, digits);
+        left -= sizeof word;
+        digits -= LANES;
+        word = word_load(stored + left - sizeof word);
+    }
+    bad |= unpack(word & word_tail(left), digits);
+    *negative = (1U << MINUS | 1U << OTHER_MINUS) >> sign & 1;
+    if (UNLIKELY(bad))
+        return "is not packed decimal: each half-byte but the last must be 0 to 9";
+    if (UNLIKELY(sign < LOWEST_SIGN))
+        return "is not packed decimal: its last half-byte must be a sign, A to F; if such bytes mean no "
+               "value, "
+               "set null=";
+    return NULL;
+}
+
+static size_t encode(const struct field *field, const struct value *value, struct work *work, uint8_t *out) {
+    return coefficient_encode(field, capacity(field), write_digits, value, work, out);
+}
+
+static bool decode(const struct field *field, struct slice stored, struct work *work, struct value *value) {
+    return coefficient_decode(field, capacity(field), read_digits, stored, work, value);
+}
+
+static rowset encode_column(const struct field *field, const struct cell *cells, size_t count,
+                            struct work *work, struct strip out) {
+    return coefficient_encode_column(field, capacity(field), write_digits, cells, count, work, out);
+}
+
+static rowset decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
+                            struct cell *cells) {
+    return coefficient_decode_column(field, capacity(field), read_digits, stored, count, work, cells);
+}
+
+const struct form packed_form = {prepare, encode, decode, encode_column, decode_column};

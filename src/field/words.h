@@ -1,0 +1,68 @@
+/* Eight bytes or sixteen digits at once, for the forms that are not text. */
+#pragma once
+
+#include "base/vector.h"
+
+typedef uint8_t half_vector __attribute__((vector_size(LANES / 2)));
+
+static const uint64_t ten_to_the_8 = 100000000;
+static const uint64_t ten_to_the_16 = 10000000000000000;
+
+ALWAYS_INLINE uint64_t word_load(const uint8_t *bytes) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+ALWAYS_INLINE void word_store(uint8_t *bytes, uint64_t word) {
+    memcpy(bytes, &word, sizeof word);
+}
+
+/* Selects the last `count` bytes, 1 to 8, of a word in memory. */
+ALWAYS_INLINE uint64_t word_tail(size_t count) {
+    return ~(uint64_t)0 << 8 * (sizeof(uint64_t) - count);
+}
+
+/* Stores a word's last `count` bytes so that they end at `end`, and keeps the bytes before them. */
+ALWAYS_INLINE void word_store_tail(uint8_t *end, uint64_t word, size_t count) {
+    uint64_t tail = word_tail(count);
+    word_store(end - sizeof word, (word & tail) | (word_load(end - sizeof word) & ~tail));
+}
+
+/* Eight bytes from the low halves of sixteen, and the reverse. */
+ALWAYS_INLINE uint64_t join_halves(vector halves) {
+    pair_vector pairs = (pair_vector)(halves & 0x0F);
+    return (uint64_t) __builtin_convertvector(pairs << 4 | pairs >> 8, half_vector);
+}
+
+ALWAYS_INLINE vector split_halves(uint64_t word) {
+    pair_vector bytes = __builtin_convertvector((half_vector)word, pair_vector);
+    return (vector)(bytes >> 4 | bytes << 8) & 0x0F;
+}
+
+/* Eight digit values, the first in the lowest byte. Each step joins neighbours. */
+ALWAYS_INLINE uint64_t value_of_eight(uint64_t digits) {
+    digits = (digits * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
+    digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
+    return (digits * ((uint64_t)10000 << 32 | 1)) >> 32;
+}
+
+/* The last `count` digits before `end`, at most 16. */
+ALWAYS_INLINE uint64_t value_of_sixteen(const uint8_t *end, size_t count) {
+    word_vector digits = (word_vector)(vector_load(end - LANES) & 0x0F & ~vector_first(LANES - count));
+    return value_of_eight(digits[0]) * ten_to_the_8 + value_of_eight(digits[1]);
+}
+
+/* The reverse: each step halves every group, dividing by multiplication. */
+ALWAYS_INLINE uint64_t eight_digits(uint64_t value) {
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = (fours * 10486) >> 20 & 0x0000007F0000007F;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103) >> 10 & 0x000F000F000F000F;
+    return tens | (twos - 10 * tens) << 8 | 0x3030303030303030;
+}
+
+ALWAYS_INLINE void write_sixteen(uint8_t *end, uint64_t value) {
+    vector_store(end - LANES, (vector)(word_vector){eight_digits(value / ten_to_the_8),
+                                                    eight_digits(value % ten_to_the_8)});
+}

@@ -4,14 +4,17 @@
 #include "format/extract/json_tree.h"
 #include "record/others.h"
 
-enum sighting { SIGHTED = 1, SIGHTED_EMPTY = 2 /* a null or [], which says nothing of what it could hold */ };
+enum json_sighting {
+    SIGHTED = 1,
+    SIGHTED_EMPTY = 2 /* a null or [], which says nothing of what it could hold */
+};
 
 /* One thread's. */
 struct json_parser {
     const struct json_tree *tree;
     bool collects_others; /* the members that the tree lacks */
     bool arrays_as_text;  /* rather than lists */
-    uint8_t *sightings;   /* of enum sighting, by node */
+    uint8_t *sightings;   /* of enum json_sighting, by node */
 
     /* Rows mostly have the same members in the same order, so each name is first compared with the one that
      * came next the last time. */

@@ -89,7 +89,7 @@ static const char *check_separator(const struct input_settings *settings) {
     struct slice separator = input_separator(settings);
     if (settings->separator == NULL)
         return NULL;
-    if (separator.length == 0 || separator.length > MAX_DELIMITER_BYTES ||
+    if (separator.length == 0 || separator.length > MAX_SEPARATOR_BYTES ||
         utf8_valid_length(separator) < separator.length)
         return "separator must be 1 to 64 bytes of text";
     for (size_t i = 0; i < separator.length; i++) {

@@ -4,7 +4,7 @@
 #include "batch/batch.h"
 #include "layout/vocabulary.h"
 
-enum { MAX_DELIMITER_BYTES = 64 }; /* of a separator or row end that is to be read */
+enum { MAX_SEPARATOR_BYTES = 64 }; /* of a separator or row end that is to be read */
 
 enum extract_kind { EXTRACT_BY_NAME, EXTRACT_CSV, EXTRACT_JSONL };
 

@@ -7,7 +7,7 @@
 
 enum { BLOCK_BYTES = 64 };
 
-/* Neither delimiter is longer than MAX_DELIMITER_BYTES, or holds the quote or the escape. */
+/* Neither delimiter is longer than MAX_SEPARATOR_BYTES, or holds the quote or the escape. */
 struct grammar {
     struct slice separator;
     struct slice row_end;     /* empty for any of LF, CRLF and CR */

@@ -21,14 +21,19 @@ $(BUILD)/unit-tests: $(call objects_of,tests/unit/*.c) $(LIBRARY_OBJECTS)
 	@echo 'LD $@'
 	@$(LINK) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
 
-test: $(BUILD)/unit-tests $(BUILD)/fixrec ## run the unit tests and the tests of the program
+$(BUILD)/example-%: $(BUILD)/examples/library/%.o $(BUILD)/libfixrec.a
+	@$(LINK) $^ $(LIBS) -o $@
+
+TESTED_PROGRAMS = $(addprefix $(BUILD)/,fixrec example-convert example-push)
+
+test: $(BUILD)/unit-tests $(TESTED_PROGRAMS) ## run the unit tests and the tests of the program
 	@$(TEST_ENVIRONMENT) $(BUILD)/unit-tests
 	@$(PYTEST) tests/cli
 
 test-units: $(BUILD)/unit-tests ## only the unit tests; CK_RUN_CASE=number picks tests/unit/number.c
 	@$(TEST_ENVIRONMENT) $<
 
-test-cli: $(BUILD)/fixrec ## only the tests of the program, or the files in TESTS
+test-cli: $(TESTED_PROGRAMS) ## only the tests of the program, or the files in TESTS
 	@$(PYTEST) $(or $(TESTS),tests/cli)
 
 test-peers: $(BUILD)/fixrec ## install other people's programs, and test against them

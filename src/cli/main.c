@@ -75,6 +75,7 @@ static fixrec_status dispatch(const char *first, char **rest) {
 
 int main(int count, char **words) {
     occupy_standard_descriptors();
+    ignore_write_signals();
     if (count < 2) {
         print_general_help(stderr);
         return FIXREC_BAD_USAGE;

@@ -15,11 +15,13 @@ static void cancel(int number) {
     errno = saved_errno;
 }
 
-void cancel_on_signals(fixrec_job *job) {
-    running_job = job;
-    /* A closed pipe or a limit on file size is then a failed write, which is reported like any other. */
+void ignore_write_signals(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void cancel_on_signals(fixrec_job *job) {
+    running_job = job;
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t index = 0; index < sizeof numbers / sizeof *numbers; index++) {
         struct sigaction earlier;

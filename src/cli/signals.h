@@ -3,6 +3,9 @@
 
 #include "fixrec.h"
 
+/* A closed pipe or a limit on file size is then a failed write, which is reported like any other. */
+void ignore_write_signals(void);
+
 /* NULL, once the job is about to be freed. */
 void cancel_on_signals(fixrec_job *job);
 

@@ -1,0 +1,40 @@
+"""The built library: its symbols, and the example programs."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def build(fixrec):
+    return Path(fixrec.binary).parent
+
+
+def symbols(fixrec, build, *options):
+    """The names and kinds of the static library's symbols."""
+    if fixrec.sanitized:
+        pytest.skip("sanitizers add symbols of their own")
+    listing = subprocess.check_output(["nm", "--format=posix", *options, build / "libfixrec.a"], text=True)
+    return dict(line.split()[:2] for line in listing.splitlines()[1:])
+
+
+def test_only_public_names_are_exported(fixrec, build):
+    exported = symbols(fixrec, build, "--extern-only", "--defined-only")
+    assert "fixrec_run" in exported
+    header = (fixrec.root / "src/include/fixrec.h").read_text()
+    assert [name for name in exported if f"{name}(" not in header] == []
+
+
+def test_the_library_cannot_print_or_exit(fixrec, build):
+    used = set(symbols(fixrec, build, "--undefined-only"))
+    assert "write" in used
+    assert used & {"stdout", "stderr", "printf", "puts", "perror", "exit", "_exit", "setlocale"} == set()
+
+
+def test_the_examples_give_the_same_bytes_as_the_program(fixrec, build):
+    layout, extract = (fixrec.root / "examples/payroll" / name for name in ("payroll.xml", "payroll.csv"))
+    expected = fixrec("write", layout, extract).ok()
+    assert subprocess.check_output([build / "example-convert", layout], input=extract.read_bytes()) == expected
+    subprocess.check_call([build / "example-push", layout, fixrec.folder / "feed.dat"])
+    assert (fixrec.folder / "feed.dat").read_bytes() == expected

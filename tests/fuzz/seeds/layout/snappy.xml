@@ -1,0 +1,1 @@
+<layout><sequence compression="block" codec="snappy"/></layout>

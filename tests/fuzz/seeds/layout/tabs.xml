@@ -1,0 +1,1 @@
+<layout><delimited separator="&#9;" record-delimiter="lf" header="true"/></layout>

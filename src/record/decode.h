@@ -13,6 +13,8 @@ void decode_records(const struct reader_setup *setup, const struct record *recor
 /* One record that explain is looking for. frames_take and decode_records fill it in as they pass. */
 struct sighting {
     uint64_t number;
+    struct arena *arena; /* for a copy of its bytes */
+    uint64_t records_passed;
     bool seen;
     struct frame frame;
     uint64_t offset;

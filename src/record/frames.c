@@ -84,6 +84,17 @@ static struct slice in_own_block(const struct fixed_format *format, struct slice
     return (struct slice){block, PREFIX_BYTES + raw.length};
 }
 
+static void look_out(struct sighting *sighting, const struct frame *frames, const struct batch *batch) {
+    uint64_t row = sighting->number - batch->line[0];
+    sighting->records_passed = batch->line[batch->count - 1];
+    if (row >= batch->count)
+        return;
+    sighting->seen = true;
+    sighting->frame = frames[row];
+    sighting->frame.data = arena_copy(sighting->arena, frame_bytes(&frames[row])).data;
+    sighting->offset = batch->offset[row];
+}
+
 const struct frame *frames_take(struct frames *frames, struct batch *batch) {
     const struct framer *framer = frames->framer;
     const struct fixed_format *format = framer->seeker.layout->fixed;
@@ -104,12 +115,8 @@ const struct frame *frames_take(struct frames *frames, struct batch *batch) {
     }
     for (size_t row = 0; row < count && format->block_size > 0; row++)
         batch->raw[row] = in_own_block(format, batch->raw[row], &batch->work.scratch);
-    struct sighting *sighting = framer->sighting;
-    if (sighting != NULL && sighting->number - number < count) {
-        sighting->seen = true;
-        sighting->frame = taken[sighting->number - number];
-        sighting->offset = batch->offset[sighting->number - number];
-    }
+    if (framer->sighting != NULL)
+        look_out(framer->sighting, taken, batch);
     frames->taken += count;
     return taken;
 }

@@ -3,9 +3,10 @@
 
 #include <stddef.h>
 
-static const char named[] = "<layout><record><text name='a' width='9' control='keep'/>"
-                            "<decimal name='b' width='9' scale='2' null='spaces'/>"
-                            "<date name='c' format='%Y%m%d' null='spaces' optional='true'/></record></layout>";
+static const char named[] =
+    "<layout><record><text name='a' width='9' control='keep'/>"
+    "<decimal name='b' width='9' scale='2' null='spaces'/>"
+    "<date name='c' format='%Y%m%d' null='spaces' optional='true'/></record></layout>";
 
 static const char *const options[][7] = {
     {NULL},

@@ -3,9 +3,10 @@
 
 #include <stddef.h>
 
-static const char named[] = "<layout><delimited/><record><text name='a' join='|'/><decimal name='b' scale='2'/>"
-                            "<text name='c' from='p.q[1].r' optional='true'/>"
-                            "<text name='d' from='a[0]' optional='true'/></record></layout>";
+static const char named[] =
+    "<layout><delimited/><record><text name='a' join='|'/><decimal name='b' scale='2'/>"
+    "<text name='c' from='p.q[1].r' optional='true'/>"
+    "<text name='d' from='a[0]' optional='true'/></record></layout>";
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const char *const options[] = {"from", "jsonl", NULL};

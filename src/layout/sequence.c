@@ -52,6 +52,8 @@ bool sequence_load(struct loader *loader, const struct node *node) {
                   : strcmp(format->key_name, "none") == 0 ? KEY_NONE
                                                           : KEY_FIELD;
     format->place = arena_printf(loader->arena, "%s:%u", node->file, node->line);
+    format->stated_separator = node_get(node, "separator");
+    format->stated_quote = node_get(node, "quote");
     layout->sequence = format;
     layout->charset = loader_charset(loader, node, "UTF-8");
     return layout->charset != NULL && check_settings(loader, node, format) &&

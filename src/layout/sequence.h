@@ -20,7 +20,8 @@ struct sequence_format {
     enum sequence_compression compression;
     enum sequence_codec codec;
     struct delimited_settings settings;
-    struct punctuation marks; /* of a text value */
+    struct punctuation marks;                    /* of a text value */
+    const char *stated_separator, *stated_quote; /* NULL unless the layout has them */
     const char *place;
 };
 

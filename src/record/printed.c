@@ -41,11 +41,11 @@ static uint8_t only_byte(struct slice mark) {
 bool grammar_of(const struct punctuation *marks, const struct layout *layout, struct grammar *grammar,
                 struct error *error) {
     if (marks->quote.length > 1 || marks->escape.length > 1 ||
-        marks->separator.length > MAX_DELIMITER_BYTES || marks->row_end.length > MAX_DELIMITER_BYTES)
+        marks->separator.length > MAX_SEPARATOR_BYTES || marks->row_end.length > MAX_SEPARATOR_BYTES)
         return fail(error, FIXREC_BAD_USAGE,
                     "%s: to be read or appended to, a file needs a quote and an escape in ASCII, and "
                     "delimiters of at most %d bytes",
-                    layout->file, MAX_DELIMITER_BYTES);
+                    layout->file, MAX_SEPARATOR_BYTES);
     *grammar = (struct grammar){
         .separator = marks->separator,
         .row_end = slice_head(marks->row_end, is_line_end(marks->row_end) ? 0 : marks->row_end.length),

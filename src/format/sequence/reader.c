@@ -1,0 +1,206 @@
+#include "format/sequence/reader.h"
+
+#include "format/sequence/values.h"
+#include "record/printed.h"
+
+/* The automatic keys of some records. */
+struct key_run {
+    uint64_t count, first;
+    uint64_t broken_at; /* the first record whose key does not follow the one before, or 0 */
+};
+
+struct sequence_reader {
+    struct reader reader;
+    struct sequence_header header;
+    struct sequence_cutter cutter;
+    struct value_reader values;
+    struct printed_record *printed;
+    struct description description;
+    bool checks_keys;
+    struct key_run keys; /* of the chunks tallied */
+};
+
+struct lane {
+    struct expander *expander;
+    struct sequence_place start;
+    bool expanded;
+    struct slice records; /* those left */
+    uint64_t number;      /* of the latest record */
+    struct key_run keys;
+    struct cell *written;
+};
+
+static void *new_lane(struct reader *reader, struct arena *arena) {
+    const struct sequence_reader *self = (struct sequence_reader *)reader;
+    struct lane *lane = ARENA_NEW(arena, struct lane);
+    lane->expander = expander_new(&self->cutter, arena);
+    lane->written = ARENA_ARRAY(arena, struct cell, self->printed->field_count * BATCH_ROWS);
+    return lane;
+}
+
+static bool cut(struct reader *reader, void *own_lane, struct chunk *chunk, struct error *error) {
+    struct sequence_reader *self = (struct sequence_reader *)reader;
+    struct lane *lane = own_lane;
+    if (!sequence_cut(&self->cutter, chunk, error))
+        return false;
+    *lane = (struct lane){.expander = lane->expander,
+                          .start = self->cutter.start,
+                          .number = self->cutter.start.records_before,
+                          .written = lane->written};
+    return true;
+}
+
+static void note_key(enum writable writable, struct slice bytes, uint64_t number, struct key_run *run) {
+    struct scalar key;
+    bool whole = scalar_of(bytes, writable, &key);
+    if (run->count == 0)
+        run->first = (uint64_t)key.integer;
+    if (run->broken_at == 0 && (!whole || (uint64_t)key.integer != run->first + run->count))
+        run->broken_at = number;
+    run->count++;
+}
+
+static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, struct batch *batch,
+                 struct error *error) {
+    const struct sequence_reader *self = (struct sequence_reader *)reader;
+    struct lane *lane = own_lane;
+    if (!lane->expanded &&
+        !expand_records(lane->expander, buffer_slice(&chunk->input), lane->start, &lane->records, error))
+        return false;
+    lane->expanded = true;
+    size_t count = 0;
+    for (struct sequence_record record; count < BATCH_ROWS && take_record(&lane->records, &record); count++) {
+        batch->line[count] = ++lane->number;
+        batch->raw[count] = record.whole;
+        read_record(&self->values, &record, lane->written, batch, count);
+        if (self->checks_keys)
+            note_key(self->header.key, record.key, lane->number, &lane->keys);
+    }
+    batch_set_count(batch, count);
+    const struct sequence_shape *shape = &self->values.shape;
+    for (size_t i = 0; shape->format->value == VALUE_TEXT && i < shape->value_count; i++)
+        read_literals(&shape->format->marks, lane->written + value_field(shape, i) * BATCH_ROWS, batch);
+    read_printed(self->printed, lane->written, batch);
+    return true;
+}
+
+/* Automatic keys are left out of the table, which loses nothing only if they do count. */
+static bool tally(struct reader *reader, void *own_lane, struct chunk *chunk, struct error *error) {
+    (void)chunk;
+    struct sequence_reader *self = (struct sequence_reader *)reader;
+    const struct lane *lane = own_lane;
+    if (self->keys.count == 0)
+        self->keys.first = lane->keys.first;
+    bool follows = lane->keys.count == 0 || lane->keys.first == self->keys.first + self->keys.count;
+    self->keys.count += lane->keys.count;
+    return (follows && lane->keys.broken_at == 0) ||
+           fail(error, FIXREC_BAD_DATA,
+                "%s: record %ju: the key is not one more than the one before, so records are missing or the "
+                "keys "
+                "are data; set key= to a field to read them, or key=\"none\" to drop them (%s)",
+                self->cutter.intake->source->name,
+                (uintmax_t)(follows ? lane->keys.broken_at : lane->start.records_before + 1),
+                self->values.shape.format->place);
+}
+
+/* NULL, or the part of the file that the layout cannot read. */
+static const char *misfit(const struct sequence_header *header, const struct sequence_shape *shape) {
+    if (shape->format->key == KEY_AUTO && !is_integer_writable(header->key) && header->key != WRITABLE_NULL)
+        return "key";
+    bool fits = header->value == WRITABLE_MAP;
+    if (shape->format->value == VALUE_TEXT)
+        fits = header->value == WRITABLE_TEXT || header->value == WRITABLE_BYTES;
+    else if (shape->format->value == VALUE_FIELD)
+        fits = shape->value_count > 0 ? header->value != WRITABLE_MAP : header->value == WRITABLE_NULL;
+    return fits ? NULL : "value";
+}
+
+static bool check_classes(const struct sequence_reader *self, struct error *error) {
+    const char *part = misfit(&self->header, &self->values.shape);
+    return part == NULL || fail(error, FIXREC_BAD_DATA,
+                                "%s: its %ss are of class %s, which the layout's %s= does not read; `fixrec "
+                                "infer` gives a layout "
+                                "that does (%s)",
+                                self->cutter.intake->source->name, part,
+                                writable_class(part[0] == 'k' ? self->header.key : self->header.value), part,
+                                self->values.shape.format->place);
+}
+
+/* Rejected records are set aside uncompressed. */
+static struct slice rejects_header(struct sequence_header header, struct arena *arena) {
+    const struct metadata_pair *pairs = header.metadata;
+    size_t count = header.metadata_count;
+    header.metadata = NULL;
+    header.metadata_count = 0;
+    header.compression = SEQUENCE_PLAIN;
+    for (size_t i = 0; i < count; i++)
+        *ARENA_PUSH(arena, header.metadata, header.metadata_count) = pairs[i];
+    if (header_metadata(&header, METADATA_GAPS) == NULL)
+        header_add_metadata(&header, METADATA_GAPS, "true", arena);
+    struct buffer *bytes = buffer_new(arena);
+    header_write(&header, bytes);
+    return buffer_slice(bytes);
+}
+
+static struct sequence_reader *begin(const struct reader_setup *setup, struct error *error) {
+    struct sequence_reader *self = ARENA_NEW(setup->arena, struct sequence_reader);
+    self->cutter = (struct sequence_cutter){&self->header, setup->intake};
+    self->values.header = &self->header;
+    return header_read(setup->intake, &self->header, setup->arena, error) ? self : NULL;
+}
+
+static struct reader *finish(struct sequence_reader *self, const struct layout *layout, struct arena *arena,
+                             struct error *error) {
+    if (!value_reader_prepare(&self->values, layout, arena, error) || !check_classes(self, error))
+        return NULL;
+    const struct sequence_shape *shape = &self->values.shape;
+    self->printed = printed_record_new(shape->record, arena);
+    for (size_t i = 0; i < shape->record->field_count; i++)
+        if ((i == shape->key || shape->format->value != VALUE_TEXT) &&
+            writable_of_field(&shape->record->fields[i]) != WRITABLE_TEXT)
+            printed_field_is_plain(&self->printed->fields[i]);
+    self->checks_keys = shape->format->key == KEY_AUTO && self->header.key != WRITABLE_NULL &&
+                        header_metadata(&self->header, METADATA_GAPS) == NULL;
+    self->reader = (struct reader){.new_lane = new_lane,
+                                   .cut = cut,
+                                   .next = next,
+                                   .tally = self->checks_keys ? tally : NULL,
+                                   .columns = self->printed->columns,
+                                   .column_count = self->printed->column_count,
+                                   .dialect = {exact_spelling},
+                                   .counts_records = true,
+                                   .preamble = rejects_header(self->header, arena)};
+    return &self->reader;
+}
+
+struct reader *sequence_reader_describing(const struct reader_setup *setup, struct sniff_hints hints,
+                                          struct error *error) {
+    struct sequence_reader *self = begin(setup, error);
+    if (self == NULL)
+        return NULL;
+    struct description *own = &self->description;
+    own->from_metadata = metadata_outline(&self->header, &own->outline, setup->arena);
+    if (!own->from_metadata &&
+        !sniff_outline(setup->intake, &self->header, hints, &own->outline, setup->arena, error))
+        return NULL;
+    const struct layout *layout =
+        outline_layout(&own->outline, setup->intake->source->name, setup->arena, error);
+    if (layout == NULL)
+        return NULL;
+    own->record = layout->records[0];
+    return finish(self, layout, setup->arena, error);
+}
+
+const struct description *description_of(const struct reader *reader) {
+    const struct sequence_reader *self = (const struct sequence_reader *)reader;
+    return reader->cut == cut && self->description.record != NULL ? &self->description : NULL;
+}
+
+struct reader *sequence_reader_open(const struct reader_setup *setup, struct error *error) {
+    const struct sequence_format *format = setup->layout->sequence;
+    if (setup->layout->record_count == 0)
+        return sequence_reader_describing(
+            setup, (struct sniff_hints){format->stated_separator, format->stated_quote}, error);
+    struct sequence_reader *self = begin(setup, error);
+    return self != NULL ? finish(self, setup->layout, setup->arena, error) : NULL;
+}

@@ -245,12 +245,9 @@ static bool copy_old(struct file *self, struct error *error) {
 
 static bool inspect_old(struct file *self, struct error *error) {
     const char *name = self->sink.name;
-    /* By the name given, so that the kernel's rules on whose links may be followed apply. */
     self->replaces = stat(name, &self->old) == 0;
     if (!self->replaces)
         return errno == ENOENT || fail_errno(error, "cannot write %s", name);
-    if (S_ISDIR(self->old.st_mode))
-        return fail(error, FIXREC_BAD_USAGE, "%s is a folder; name a file in it", name);
     if (self->options.no_clobber)
         return refuse_to_clobber(name, error);
     return faccessat(AT_FDCWD, name, W_OK, AT_EACCESS) == 0 || fail_errno(error, "cannot write %s", name);
@@ -259,9 +256,10 @@ static bool inspect_old(struct file *self, struct error *error) {
 static bool prepare_folder(const char *name, const struct sink_options *options, struct arena *arena,
                            struct error *error) {
     const char *path = path_followed(name, arena);
-    if (*path_name(path) == '\0')
-        return fail(error, FIXREC_BAD_USAGE, "\"%s\" is not the name of a file", name);
+    if (!check_not_folder(path, error))
+        return false;
     struct stat status;
+    /* By the name given, so that the kernel's rules on whose links may be followed apply. */
     if (stat(name, &status) != 0 && errno != ENOENT)
         return fail_errno(error, "cannot write %s", name);
     if (!options->no_folders && !make_folders_for(path, arena, error))

@@ -99,6 +99,14 @@ bool same_file(const char *a, const char *b) {
     return future_path(a, future_a) && future_path(b, future_b) && strcmp(future_a, future_b) == 0;
 }
 
+bool check_not_folder(const char *path, struct error *error) {
+    struct stat status;
+    if (*path == '\0')
+        return fail(error, FIXREC_BAD_USAGE, "the name of a file to write is empty");
+    return (*path_name(path) != '\0' && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))) ||
+           fail(error, FIXREC_BAD_USAGE, "%s is a folder; name a file in it", path);
+}
+
 static void remove_if_empty(void *folder) {
     rmdir(folder);
 }

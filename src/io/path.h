@@ -19,6 +19,9 @@ int path_descriptor(const char *path);
 /* A hidden name in the same folder: ".NAME" and the ending. */
 const char *path_beside(const char *path, const char *ending, struct arena *arena);
 
+/* Fails, as bad usage, if the path ends in a slash or names a folder. */
+bool check_not_folder(const char *path, struct error *error);
+
 /* Makes the missing folders above a file. Those that are empty when the arena is freed are removed again. */
 bool make_folders_for(const char *path, struct arena *arena, struct error *error);
 

@@ -1,4 +1,5 @@
 /* Settles what the options mean, and opens the first file so that a wrong path fails before any work. */
+#include "io/path.h"
 #include "output/state.h"
 
 #include <unistd.h>
@@ -36,6 +37,8 @@ static bool choose_naming(struct output *output, struct error *error) {
     } else if (options->path != NULL && strcmp(options->path, "-") != 0) {
         output->name = options->path;
         output->naming = naming_of_path(options->path, options->split_every > 0, arena);
+        if (!is_gcs_url(options->path) && !check_not_folder(options->path, error))
+            return false;
     }
     output->in_cloud = output->name != NULL && is_gcs_url(output->name);
     output->is_stream = output->name == NULL || (!output->in_cloud && is_stream_path(output->name, arena));

@@ -1,0 +1,120 @@
+/* A preloaded library that brings trouble at one call on a file. test_faults.py builds it.
+ *
+ * FAULT_AT counts the calls below, from 1. FAULT is what happens at that one:
+ *     error     it fails
+ *     full      half of it is written, if it is a write, and every later write finds the disk full
+ *     broken    it fails, and so does every later call
+ *     a number  that signal is raised first
+ * The call's name goes to descriptor FAULT_LOG. With FAULT_BASIC set, the file system lacks what NFS and, if
+ * it is "fat", FAT lack. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+static atomic_long calls;
+
+static bool is(const char *variable, const char *word) {
+    const char *value = getenv(variable);
+    return value != NULL && strcmp(value, word) == 0;
+}
+
+static long number_in(const char *variable) {
+    const char *value = getenv(variable);
+    return value != NULL ? strtol(value, NULL, 10) : 0;
+}
+
+/* Negative before the fault, 0 at it. */
+static long calls_since_fault(const char *call) {
+    long since = ++calls - number_in("FAULT_AT");
+    if (since == 0)
+        dprintf((int)number_in("FAULT_LOG"), "%s", call);
+    if (since == 0 && number_in("FAULT") > 0)
+        raise((int)number_in("FAULT"));
+    return since;
+}
+
+static int failure(int cause) {
+    errno = cause;
+    return -1;
+}
+
+static bool strikes(long since) {
+    return (since == 0 && is("FAULT", "error")) || (since >= 0 && is("FAULT", "broken"));
+}
+
+#define OR_FAIL(function, ...)                                                                               \
+    (strikes(calls_since_fault(#function)) ? failure(EIO) : REAL(function)(__VA_ARGS__))
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved */
+
+ssize_t pwritev64v2(int fd, const struct iovec *parts, int count, off64_t offset, int flags) {
+    if (getenv("FAULT_BASIC") != NULL && flags != 0)
+        return failure(EOPNOTSUPP);
+    long since = calls_since_fault("write");
+    if (since == 0 && is("FAULT", "full"))
+        return REAL(pwritev64v2)(fd, &(struct iovec){parts->iov_base, parts->iov_len / 2}, 1, offset, flags);
+    if (since > 0 && is("FAULT", "full"))
+        return failure(ENOSPC);
+    return strikes(since) ? failure(EIO) : REAL(pwritev64v2)(fd, parts, count, offset, flags);
+}
+
+ssize_t read(int fd, void *bytes, size_t count) {
+    return OR_FAIL(read, fd, bytes, count);
+}
+
+ssize_t pread64(int fd, void *bytes, size_t count, off64_t offset) {
+    return OR_FAIL(pread64, fd, bytes, count, offset);
+}
+
+ssize_t copy_file_range(int from, off64_t *from_at, int to, off64_t *to_at, size_t count, unsigned flags) {
+    if (getenv("FAULT_BASIC") != NULL)
+        return failure(EOPNOTSUPP);
+    return OR_FAIL(copy_file_range, from, from_at, to, to_at, count, flags);
+}
+
+int fsync(int fd) {
+    (void)fd; /* waiting for the disk would only slow the tests */
+    return strikes(calls_since_fault("fsync")) ? failure(EIO) : 0;
+}
+
+int rename(const char *from, const char *to) {
+    return OR_FAIL(rename, from, to);
+}
+
+int renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags) {
+    if (is("FAULT_BASIC", "nfs"))
+        return failure(EINVAL);
+    return OR_FAIL(renameat2, from_folder, from, to_folder, to, flags);
+}
+
+int link(const char *from, const char *to) {
+    return is("FAULT_BASIC", "fat") ? failure(EPERM) : OR_FAIL(link, from, to);
+}
+
+int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags) {
+    return OR_FAIL(linkat, from_folder, from, to_folder, to, flags);
+}
+
+int open64(const char *path, int flags, ...) {
+    bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
+    if (nameless && getenv("FAULT_BASIC") != NULL)
+        return failure(EOPNOTSUPP);
+    va_list arguments;
+    va_start(arguments, flags);
+    mode_t mode = nameless || (flags & O_CREAT) != 0 ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    return REAL(open64)(path, flags, mode);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -117,6 +117,8 @@ bool multipart_add(struct multipart *multipart, struct buffer *bytes, bool is_la
 }
 
 struct call *multipart_complete(struct multipart *multipart, struct arena *scratch, struct error *error) {
+    struct gcs *gcs = multipart->object->gcs;
+    struct call *call = upload_call(multipart, "POST", "", scratch);
     struct buffer *list = buffer_new(scratch);
     buffer_printf(list, "<CompleteMultipartUpload>");
     for (const struct part *part = &multipart->first; part != NULL; part = part->next) {
@@ -125,12 +127,11 @@ struct call *multipart_complete(struct multipart *multipart, struct arena *scrat
         buffer_printf(list, "</ETag></Part>");
     }
     buffer_printf(list, "</CompleteMultipartUpload>");
-    struct call *call = upload_call(multipart, "POST", "", scratch);
     http_set_header(call, "Content-Type: application/xml");
     call->body = buffer_slice(list);
     call->manner = MANNER_STEADFAST;
     call->is_slow = true;
-    if (service_send(multipart->object->gcs, call, error) || call->status == HTTP_NOT_FOUND)
+    if (service_send(gcs, call, error) || call->status == HTTP_NOT_FOUND)
         multipart->id.length = 0;
     return call;
 }

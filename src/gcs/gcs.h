@@ -35,6 +35,10 @@ bool gcs_settle(struct gcs *gcs, struct error *error);
 
 bool gcs_exists(struct gcs *gcs, const char *url, bool *exists, struct error *error);
 
+/* Calls `visit` with the URL of each object whose URL begins with `prefix`, which may be gs://BUCKET/. */
+bool gcs_list(struct gcs *gcs, const char *prefix, void (*visit)(void *context, const char *url),
+              void *context, struct arena *arena, struct error *error);
+
 /* Once objects are withdrawn or discarded: what could not be removed or put back, for the end of a message.
  * NULL if nothing. */
 const char *gcs_leftovers(const struct gcs *gcs);

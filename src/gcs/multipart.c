@@ -69,7 +69,7 @@ static bool start(struct multipart *multipart, const atomic_bool *abandoned, str
     call->abandoned = abandoned;
     if (!service_send(multipart->object->gcs, call, error))
         return service_refusal(multipart->subject, "write", call, error);
-    const char *id = xml_text(buffer_slice(&call->reply), "UploadId", scratch);
+    const char *id = reply_text(call, "UploadId");
     if (id == NULL)
         return fail(error, FIXREC_IO_FAILURE, "cannot write %s: the server does not offer multipart uploads",
                     multipart->subject->shown);

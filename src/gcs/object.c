@@ -30,24 +30,30 @@ static const char *check_name(const char *name) {
     return NULL;
 }
 
-const char *object_parse(struct object *object, const char *url, struct arena *arena) {
+static bool parse_url(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,
+                      struct error *error) {
     char *rest = arena_string(arena, slice_of(url + strlen("gs://")));
-    object->shown = show_text(slice_of(url), arena);
-    object->bucket = strsep(&rest, "/");
-    object->name = rest != NULL ? rest : "";
-    if (!is_bucket_name(object->bucket))
-        return "has a bad bucket name; that is 3 or more of a-z, 0-9, -, _ and ., with a letter or digit at "
-               "each end";
-    return check_name(object->name);
+    const char *bucket = strsep(&rest, "/");
+    *object = (struct object){gcs, bucket, rest != NULL ? rest : "", show_text(slice_of(url), arena)};
+    return is_bucket_name(bucket) ||
+           fail(error, FIXREC_BAD_USAGE,
+                "%s has a bad bucket name; that is 3 or more of a-z, 0-9, -, _ and ., with a letter or digit "
+                "at each end",
+                object->shown);
 }
 
 bool object_open(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,
                  struct error *error) {
-    const char *fault = object_parse(object, url, arena);
-    if (fault != NULL)
-        return fail(error, FIXREC_BAD_USAGE, "%s %s", object->shown, fault);
-    object->gcs = gcs;
-    return service_start(gcs, error);
+    if (!parse_url(object, gcs, url, arena, error))
+        return false;
+    const char *fault = check_name(object->name);
+    return fault == NULL ? service_start(gcs, error)
+                         : fail(error, FIXREC_BAD_USAGE, "%s %s", object->shown, fault);
+}
+
+bool object_open_prefix(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,
+                        struct error *error) {
+    return parse_url(object, gcs, url, arena, error) && service_start(gcs, error);
 }
 
 struct object object_beside(const struct object *object, const char *ending, struct arena *arena) {
@@ -96,34 +102,6 @@ bool object_look(const struct object *object, enum manner manner, struct sightin
     else if (call->status != HTTP_FORBIDDEN)
         return service_refusal(object, "reach", call, error);
     return true;
-}
-
-struct existence_question {
-    struct gcs *gcs;
-    const char *url;
-    struct sighting sighting;
-    struct arena scratch;
-};
-
-static bool answer(void *context, struct error *error) {
-    struct existence_question *question = context;
-    struct object object;
-    if (!object_open(&object, question->gcs, question->url, &question->scratch, error) ||
-        !object_look(&object, MANNER_ORDINARY, &question->sighting, &question->scratch, error))
-        return false;
-    return question->sighting.presence != OBJECT_UNKNOWN ||
-           fail(error, FIXREC_IO_FAILURE,
-                "cannot tell whether an earlier run left %s: permission denied; the account needs the role "
-                "roles/storage.objectUser on %s",
-                object.shown, object.bucket);
-}
-
-bool gcs_exists(struct gcs *gcs, const char *url, bool *exists, struct error *error) {
-    struct existence_question question = {gcs, url};
-    bool answered = memory_guard(answer, &question, error);
-    *exists = question.sighting.presence == OBJECT_PRESENT;
-    arena_free(&question.scratch);
-    return answered;
 }
 
 /* The JSON API's rewrite, since a stand-in that lacks the XML API's copy would take that for an empty upload.

@@ -10,11 +10,12 @@ struct sighting {
     uint64_t size;
 };
 
-/* NULL, or what is wrong with a gs:// URL. */
-const char *object_parse(struct object *object, const char *url, struct arena *arena);
-
 bool object_open(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,
                  struct error *error);
+
+/* The same for the start of a name, which may be empty or end in a slash. */
+bool object_open_prefix(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,
+                        struct error *error);
 
 /* A hidden name that nobody else has, in the same folder. */
 struct object object_beside(const struct object *object, const char *ending, struct arena *arena);

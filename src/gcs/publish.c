@@ -173,7 +173,8 @@ static bool withdraw(void *context, struct error *error) {
 void upload_withdraw(struct sink *sink) {
     struct upload *upload = (struct upload *)sink;
     struct error ignored = {0};
-    if (upload->is_published && !memory_guard(withdraw, upload, &ignored))
+    sink->stranded = upload->is_published && !memory_guard(withdraw, upload, &ignored);
+    if (sink->stranded)
         service_note_leftover(upload->object.gcs, upload->object.shown,
                               "has been written even so, and could not be taken back");
     upload->is_published = false;

@@ -72,8 +72,12 @@ struct call *service_call(const struct gcs *gcs, const char *method, const char 
     return call;
 }
 
+const char *reply_text(const struct call *call, const char *name) {
+    return xml_text(xml_root(buffer_slice(&call->reply), call->arena), name);
+}
+
 static bool has_code(const struct call *call, const char *wanted) {
-    const char *code = xml_text(buffer_slice(&call->reply), "Code", call->arena);
+    const char *code = reply_text(call, "Code");
     return code != NULL && strcmp(code, wanted) == 0;
 }
 
@@ -82,7 +86,7 @@ static bool has_code(const struct call *call, const char *wanted) {
 static void judge_reply(struct call *call) {
     if (call->status == HTTP_BAD_REQUEST)
         call->may_retry = has_code(call, "BadDigest") || has_code(call, "CrcMismatch");
-    if (call->is_slow && http_succeeded(call) && xml_text(buffer_slice(&call->reply), "Code", call->arena)) {
+    if (call->is_slow && http_succeeded(call) && reply_text(call, "Code")) {
         call->status = HTTP_SERVER_ERROR;
         call->may_retry = true;
     }
@@ -122,12 +126,11 @@ bool service_send(struct gcs *gcs, struct call *call, struct error *error) {
 
 /* The service's own words, which name the account and the permission that it lacks. */
 static const char *quote_reply(const struct gcs *gcs, const struct call *call) {
-    struct slice reply = buffer_slice(&call->reply);
-    const char *words = xml_text(reply, "Details", call->arena);
+    const char *words = reply_text(call, "Details");
     if (words == NULL)
-        words = xml_text(reply, "Message", call->arena);
+        words = reply_text(call, "Message");
     if (words == NULL)
-        words = json_text(&gcs->wire, reply, "error.message", call->arena);
+        words = json_text(&gcs->wire, buffer_slice(&call->reply), "error.message", call->arena);
     if (words == NULL || (call->token != NULL && strstr(words, call->token) != NULL))
         return arena_printf(call->arena, "status %ld", call->status);
     struct slice start = slice_head(slice_of(words), MIN(strlen(words), 400));
@@ -135,7 +138,7 @@ static const char *quote_reply(const struct gcs *gcs, const struct call *call) {
 }
 
 static const char *meaning_of(const struct object *object, const char *action, const struct call *call) {
-    bool reads = strcmp(action, "write") != 0;
+    bool reads = strcmp(action, "read") == 0;
     if (call->status == HTTP_UNAUTHORISED)
         return "the service does not accept the credentials; get a new token or key, or log in again";
     if (call->status == HTTP_FORBIDDEN)

@@ -41,7 +41,10 @@ struct call *service_call(const struct gcs *gcs, const char *method, const char 
  * was no token to be had. */
 bool service_send(struct gcs *gcs, struct call *call, struct error *error);
 
-/* Fails with what the call's last reply means, and its cure. `action` is "write", or a way of reading. */
+/* An element of a reply in XML; NULL if there is none. */
+const char *reply_text(const struct call *call, const char *name);
+
+/* Fails with what the call's last reply means, and its cure. `action` is a verb, such as "read". */
 bool service_refusal(const struct object *object, const char *action, const struct call *call,
                      struct error *error);
 

@@ -93,7 +93,7 @@ static void free_xml(void *document) {
     xmlFreeDoc(document);
 }
 
-const char *xml_text(struct slice document, const char *name, struct arena *arena) {
+const xmlNode *xml_root(struct slice document, struct arena *arena) {
     if (document.length == 0)
         return NULL;
     xmlDoc *tree = xmlReadMemory((const char *)document.data, (int)document.length, NULL, NULL,
@@ -101,7 +101,11 @@ const char *xml_text(struct slice document, const char *name, struct arena *aren
     if (tree == NULL)
         return NULL;
     arena_defer(arena, free_xml, tree);
-    for (const xmlNode *node = xmlDocGetRootElement(tree)->children; node != NULL; node = node->next)
+    return xmlDocGetRootElement(tree);
+}
+
+const char *xml_text(const xmlNode *parent, const char *name) {
+    for (const xmlNode *node = parent != NULL ? parent->children : NULL; node != NULL; node = node->next)
         if (node->type == XML_ELEMENT_NODE && strcmp((const char *)node->name, name) == 0)
             return xmlNodeIsText(node->children) ? (const char *)node->children->content : NULL;
     return NULL;

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/lazy.h"
 
+#include <libxml/tree.h>
 #include <openssl/evp.h>
 #include <openssl/pem.h>
 #include <yajl/yajl_tree.h>
@@ -42,8 +43,11 @@ const char *crc32c_in_hashes(const char *hashes, struct arena *arena);
 /* The string or number at a path such as "error.message"; NULL if there is none, or it is empty. */
 const char *json_text(const struct wire *wire, struct slice document, const char *path, struct arena *arena);
 
-/* The text of the root's child of that name; NULL if there is none. */
-const char *xml_text(struct slice document, const char *name, struct arena *arena);
+/* NULL if the document is not XML. */
+const xmlNode *xml_root(struct slice document, struct arena *arena);
+
+/* The text of the child of that name; NULL if there is none, or no parent. */
+const char *xml_text(const xmlNode *parent, const char *name);
 
 /* A JSON Web Token, signed by RS256; NULL if `pem` is not an RSA private key. */
 const char *signed_jwt(const struct wire *wire, struct slice header, struct slice claims, const char *pem,

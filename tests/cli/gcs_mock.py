@@ -11,9 +11,11 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 from xml.etree import ElementTree
+from xml.sax.saxutils import escape
 
 BUCKET = "bucket"
 SMALLEST_PART = 5 << 20
+PAGE_SIZE = 2
 NAMESPACE = "http://s3.amazonaws.com/doc/2006-03-01/"
 
 iscsi = ctypes.CDLL("libisal.so.2").crc32_iscsi
@@ -69,6 +71,8 @@ def kind_of(method, path, query):
         return "token"
     if path.startswith("/storage/v1/"):
         return "copy"
+    if "prefix" in query:
+        return "list"
     if "uploadId" in query:
         return {"PUT": "part", "POST": "complete", "DELETE": "abort"}[method]
     return "start" if (method, list(query)) == ("POST", ["uploads"]) else method.lower()
@@ -115,7 +119,7 @@ class Storage:
         bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if self.tokens is not None and bearer not in self.tokens:
             return refusal(401, "AuthenticationRequired", f"Unknown token {bearer}")
-        if request.kind != "copy" and not request.path.startswith(f"/{BUCKET}/"):
+        if request.kind != "copy" and request.path.split("/")[1] != BUCKET:
             return refusal(404, "NoSuchBucket")
         if "uploadId" in request.query and self.upload_key(request) not in self.uploads:
             return refusal(404, "NoSuchUpload")
@@ -157,6 +161,13 @@ class Storage:
         return Reply(206, data[start:], headers)
 
     on_head = on_get
+
+    def on_list(self, request):
+        prefix, marker = request.query["prefix"], request.query.get("marker", "")
+        names = sorted(name for name in self.objects if name.startswith(prefix) and name > marker)
+        entries = "".join(f"<Contents><Key>{escape(name)}</Key></Contents>" for name in names[:PAGE_SIZE])
+        return Reply(body=f'<ListBucketResult xmlns="{NAMESPACE}">{entries}<IsTruncated>'
+                          f"{json.dumps(len(names) > PAGE_SIZE)}</IsTruncated></ListBucketResult>".encode())
 
     def on_delete(self, request):
         return Reply(204) if self.objects.pop(request.name, None) else refusal(404, "NoSuchKey")

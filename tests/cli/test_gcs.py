@@ -273,9 +273,11 @@ def test_bad_data_in_the_last_split_object_leaves_none(client, storage):
 
 
 def test_parts_of_an_earlier_longer_run_are_named(client, storage):
-    reset(storage, out3=b"yesterday")
-    assert "out3.dat" in client.upload(SMALL, "--split-every", 1).err
-    assert holds(storage, {"out3.dat": b"yesterday"})
+    reset(storage, out0=b"yesterday", out1=b"yesterday", out7=b"not collected", outer=b"another job's")
+    before = storage.contents()
+    client.upload(SMALL, "--split-every", 1).fails(3, "gs://bucket/out7.dat is from an earlier run")
+    client.upload(0, "--skip-empty", to="gs://bucket/outer.dat").fails(3, "--skip-empty")
+    assert holds(storage, before)
 
 
 @pytest.mark.parametrize("packed, encoding", [(False, "identity"), (True, "identity"), (True, "gzip")])

@@ -32,7 +32,7 @@ TEST(replies_of_another_shape_give_nothing) {
         "",   "<html><body>Bad gateway", "<Error><Code/></Error>",        "[1]",
         "{}", "{\"error\": \"text\"}",   "{\"error\": {\"message\": {}}}"};
     for (size_t i = 0; i < COUNT_OF(replies); i++) {
-        ck_assert_ptr_null(xml_text(slice_of(replies[i]), "Code", arena));
+        ck_assert_ptr_null(xml_text(xml_root(slice_of(replies[i]), arena), "Code"));
         ck_assert_ptr_null(json_text(&wire, slice_of(replies[i]), "error.message", arena));
     }
 }

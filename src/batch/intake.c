@@ -1,6 +1,6 @@
 #include "batch/intake.h"
 
-enum { PEEK_STEP = 64 << 10 };
+enum { PEEK_STEP = 64 << 10, MOST_SKIPPED_KEPT = 1 << 20 };
 
 struct intake *intake_new(struct source *source, struct chunk_limits limits, struct arena *arena) {
     struct intake *intake = ARENA_NEW(arena, struct intake);
@@ -72,6 +72,12 @@ bool intake_cut(struct intake *intake, struct chunk *chunk, cut_finder *find, vo
 }
 
 bool intake_peek(struct intake *intake, size_t count, struct slice *waiting, struct error *error) {
+    struct slice carried = carried_bytes(intake);
+    if (carried.length < count && intake->carried_start > MOST_SKIPPED_KEPT) {
+        memmove(intake->carried.data, carried.data, carried.length);
+        intake->carried.length = carried.length;
+        intake->carried_start = 0;
+    }
     while (carried_bytes(intake).length < count && !intake->ended) {
         size_t missing = count - carried_bytes(intake).length;
         if (!read_once(intake, &intake->carried, MAX(missing, PEEK_STEP), error))

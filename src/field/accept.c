@@ -30,7 +30,7 @@ static bool accept_typed(const struct field *field, struct cell cell, struct wor
         value->text = cell_text(cell);
         return digits_accept(value->text, work);
     case TYPE_FLOAT:
-        return float_accept(field, cell, work, &value->real);
+        return float_accept(field, cell, work, value);
     case TYPE_DATE:
         return date_accept(field, cell, work, &value->moment);
     case TYPE_BYTES:

@@ -3,6 +3,8 @@
 #include "text/show.h"
 #include "text/unicode.h"
 
+#include <math.h>
+
 enum { LONGEST_LIST_SHOWN = 120 };
 
 struct character_set {
@@ -134,6 +136,8 @@ bool checks_allow(const struct field *field, const struct value *value, struct w
     if (checks->characters != NULL &&
         !has_allowed_characters(field, comparable_text(field, value, work), work))
         return false;
+    if (field->type == TYPE_FLOAT && (checks->min != NULL || checks->max != NULL) && isnan(value->real))
+        return refuse(work, "is not a number, so it is outside the field's range");
     if (checks->min != NULL && compare_values(field->type, value, &checks->lowest) < 0)
         return refuse(work, "is below the minimum of %s", checks->min);
     if (checks->max != NULL && compare_values(field->type, value, &checks->highest) > 0)

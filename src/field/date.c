@@ -14,6 +14,10 @@ const char *date_prepare(struct date_rules *rules, struct arena *arena) {
     wrong = date_format_compile(rules->input_codes, (int)rules->first_year, arena, &rules->input_format);
     if (wrong != NULL)
         return arena_printf(arena, "has a bad input-format: %s", wrong);
+    const struct date_format *in = &rules->input_format;
+    const struct date_format *out = &rules->format;
+    if (out->has_year > in->has_year || out->has_month > in->has_month || out->has_day > in->has_day)
+        return "has a format that shows a part of the date that its input-format lacks";
     rules->has_input_shape = date_shape_of_format(&rules->input_format, &rules->input_shape);
     return NULL;
 }
@@ -30,7 +34,7 @@ static const char *parse_cell(const struct date_rules *rules, struct cell cell, 
     struct slice text = cell_text(cell);
     if (rules->input_codes == NULL)
         return date_parse_any(text, order, moment);
-    const char *wrong = date_parse(&rules->input_format, text, moment);
+    const char *wrong = date_parse_loosely(&rules->input_format, text, moment);
     if (wrong != NULL && may_be_iso(rules, text) && date_parse_any(text, ORDER_UNSTATED, moment) == NULL)
         return NULL;
     return wrong;
@@ -68,6 +72,8 @@ static bool has_needed_parts(const struct date_format *format, const struct mome
 bool date_accept(const struct field *field, struct cell cell, struct work *work, struct moment *moment) {
     const struct date_rules *rules = &field->date;
     const char *wrong = parse_cell(rules, cell, work->dialect.date_order, moment);
+    if (wrong != NULL && rules->input_codes != NULL)
+        return refuse(work, "%s (input-format %s)", wrong, rules->input_codes);
     if (wrong != NULL)
         return refuse(work, "%s", wrong);
     if (!has_needed_parts(&rules->format, moment, work))
@@ -124,7 +130,7 @@ static bool date_decode(const struct field *field, struct slice stored, struct w
             return false;
         wrong = date_parse(&field->date.format, text, &value->moment);
     }
-    return wrong == NULL || refuse(work, "%s", wrong);
+    return wrong == NULL || refuse(work, "%s (format %s)", wrong, field->date.codes);
 }
 
 const struct form date_form = {date_form_prepare,  date_encode,        date_decode,

@@ -47,7 +47,10 @@ struct value {
         struct slice text;    /* text and digits; for TYPE_BYTES the bytes themselves */
         struct number number; /* with no more decimals than the field's scale */
         struct moment moment;
-        double real;
+        struct {
+            double real;
+            uint64_t ibm_bits; /* float-format="ibm" has more bits than a double */
+        };
     };
 };
 

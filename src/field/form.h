@@ -44,6 +44,6 @@ bool form_stored_text(const struct field *field, struct slice stored, struct wor
 const char *picture_apply(struct field *field, struct arena *arena);
 
 /* Floats and raw bytes as text. */
-bool float_accept(const struct field *field, struct cell cell, struct work *work, double *real);
-struct slice float_plain(const struct field *field, double real, struct arena *scratch);
+bool float_accept(const struct field *field, struct cell cell, struct work *work, struct value *value);
+struct slice float_plain(const struct field *field, const struct value *value, struct arena *scratch);
 struct slice bytes_plain(struct slice bytes, struct arena *scratch);

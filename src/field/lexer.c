@@ -4,7 +4,7 @@ enum { GROUP_TAIL = 4 }; /* a mark and three digits */
 
 bool lexer_prepare(struct lexer *lexer, const struct field *field, const struct work *work, size_t gap) {
     const struct number_spelling *spelling = &work->dialect.numbers;
-    uint8_t mark = spelling->mark == MARK_COMMA ? ',' : '.';
+    uint8_t mark = spelling_mark(spelling);
     if (field->number.scale < 0 || (size_t)field->number.scale + gap >= LANES ||
         slice_equal(spelling->thousands, (struct slice){&mark, 1}))
         return false;

@@ -176,7 +176,7 @@ static rowset decode_through_digits(struct numeral_column column, struct strip s
         digits = vector_select(vector_first(MIN(start + column.has_point, LANES)), vector_of('0'), digits);
         fits &= LANES - first_shown_lane(digits, 1U << LANES) + column.has_point <= column.most_lanes;
         cells[row] = plain_of_digits(digits, column.scale, negative, texts + row * 2 * LANES);
-        if (UNLIKELY(!fits | (negative & column.unsigned_only) |
+        if (UNLIKELY((!fits) | (negative & column.unsigned_only) |
                      (column.has_sign_column & (sign != '-') & (sign != '+'))))
             missed |= one_row(row);
     }

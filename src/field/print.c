@@ -13,7 +13,7 @@ struct cell field_plain(const struct field *field, const struct value *value, st
     case TYPE_DIGITS:
         return cell_of(value->text, CELL_EXACT | CELL_QUOTED);
     case TYPE_FLOAT:
-        return made_cell(float_plain(field, value->real, &work->scratch));
+        return made_cell(float_plain(field, value, &work->scratch));
     case TYPE_BYTES:
         return made_cell(bytes_plain(value->text, &work->scratch));
     case TYPE_DATE: {

@@ -5,6 +5,8 @@
 #include "layout/input.h"
 #include "layout/record.h"
 
+enum { LAYOUT_VERSION = 1 };
+
 enum format_kind { FORMAT_FIXED, FORMAT_DELIMITED, FORMAT_SEQUENCE };
 
 struct layout {

@@ -11,6 +11,7 @@ struct loader {
     struct map column_index;     /* by name_key */
     struct map charset_index;
     const struct charset **charsets;
+    size_t filler_count;
     struct work *work; /* for trying the layout's own values */
     struct arena *arena;
     struct error *error;

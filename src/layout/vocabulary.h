@@ -30,12 +30,15 @@ struct element {
     bool has_text;
 };
 
+#define FLAG_WORDS "false true"
 #define FIELD_ELEMENTS "text digits integer decimal float date bytes constant filler"
 
 /* Each table stands beside the code that loads its elements. */
 extern const struct element layout_elements[], field_elements[], record_elements[], input_elements[],
     fixed_elements[], delimited_elements[], sequence_elements[], feed_elements[];
 
+/* NULL past the last, or if there is no such element. */
+const struct element *element_at(size_t index);
 const struct element *element_named(struct slice name);
 
 static inline bool attribute_applies(const struct attribute *attribute, unsigned tag) {
@@ -44,11 +47,21 @@ static inline bool attribute_applies(const struct attribute *attribute, unsigned
 
 const struct attribute *attribute_named(const struct attribute *table, unsigned tag, const char *name);
 
-/* Stores the value, which must outlive `target`. NULL, or what was expected: "one of left, right, center". */
+/* The bytes that its value takes in a struct. */
+size_t attribute_size(const struct attribute *attribute);
+
+/* Stores the value, which must outlive `target`, unless that is NULL. Returns NULL, or what was expected:
+ * "one of left, right, center". */
 const char *attribute_store(const struct attribute *attribute, const char *value, void *target,
                             struct arena *scratch);
 
 /* Takes the next word off a space-separated list; false at its end. */
 bool next_word(struct slice *list, struct slice *word);
+
+/* From 0; -1 if it is not among the words. */
+ptrdiff_t word_place(const char *words, struct slice wanted);
+
+/* With commas between them. */
+const char *words_listed(const char *words, struct arena *arena);
 
 void vocabulary_print_schema(struct buffer *out);

@@ -1,0 +1,98 @@
+/* Finds and reads layout files. */
+#include "base/bounds.h"
+#include "io/path.h"
+#include "io/source.h"
+#include "layout/loader.h"
+#include "text/show.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char ending[] = ".xml";
+
+/* Of the library, or of the program that it is linked into. */
+static const char *own_folder(struct arena *arena) {
+    Dl_info info;
+    void *found = NULL;
+    const struct link_map *map = dladdr1(ending, &info, &found, RTLD_DL_LINKMAP) != 0 ? found : NULL;
+    char path[PATH_MAX];
+    if (realpath(map != NULL && map->l_name[0] != '\0' ? map->l_name : "/proc/self/exe", path) == NULL)
+        return LAYOUT_FOLDER;
+    return path_folder(arena_string(arena, slice_of(path)), arena);
+}
+
+static void list_layouts(const char *folder, struct buffer *names) {
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        struct slice name = slice_of(entries[i]->d_name);
+        if (slice_ends_with(name, slice_of(ending)))
+            buffer_printf(names, "%s%.*s", names->length > 0 ? ", " : "",
+                          SLICE_ARGS(slice_head(name, name.length - strlen(ending))));
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+static const char *shipped_path(const char *name, struct arena *arena, struct error *error) {
+    const char *own = own_folder(arena);
+    const char *folders[] = {secure_getenv("FIXREC_LAYOUTS"), arena_printf(arena, "%s/layouts", own),
+                             arena_printf(arena, "%s/../share/fixrec/layouts", own), LAYOUT_FOLDER};
+    struct buffer *names = buffer_new(arena);
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (folders[i] == NULL || folders[i][0] == '\0')
+            continue;
+        const char *path = arena_printf(arena, "%s/%s%s", folders[i], name, ending);
+        if (access(path, F_OK) == 0)
+            return path;
+        if (names->length == 0)
+            list_layouts(folders[i], names);
+    }
+    error_set(error, FIXREC_BAD_USAGE,
+              "there is no layout named %s; give a path that holds / or ends in .xml, or one of: %s",
+              show_value(slice_of(name), arena), show_text(buffer_slice(names), arena));
+    return NULL;
+}
+
+static const char *path_from(const char *name, const struct node *from, const struct layout *layout,
+                             struct arena *arena) {
+    if (from == NULL || name[0] == '/' || layout->file_count == 0)
+        return name;
+    const char *last = layout->files[layout->file_count - 1];
+    return strchr(last, '/') != NULL ? arena_printf(arena, "%s/%s", path_folder(last, arena), name) : name;
+}
+
+static bool read_file(const char *path, struct buffer *xml, struct arena *arena, struct error *error) {
+    struct arena *reading = arena_child(arena);
+    struct source *source = source_of_file(path, NULL, reading, error);
+    bool done = source != NULL && source_read_all(source, MAX_LAYOUT_BYTES, FIXREC_BAD_USAGE, xml, error);
+    arena_free(reading);
+    if (!done)
+        error->status = FIXREC_BAD_USAGE;
+    return done;
+}
+
+struct node *loader_read(struct loader *loader, const char *name, const struct node *from) {
+    struct layout *layout = loader->layout;
+    struct arena *arena = loader->arena;
+    bool is_path = strchr(name, '/') != NULL || slice_ends_with(slice_of(name), slice_of(ending));
+    struct error cause = {0};
+    const char *path = is_path ? path_from(name, from, layout, arena) : shipped_path(name, arena, &cause);
+    struct buffer *xml = buffer_new(arena);
+    if (path == NULL || !read_file(path, xml, arena, &cause)) {
+        if (from != NULL)
+            node_set_error(from, loader->error, "%s", cause.message);
+        error_set(loader->error, cause.status, "%s", cause.message);
+        return NULL;
+    }
+    *ARENA_PUSH(arena, layout->files, layout->file_count) = path;
+    const char *file = show_text(slice_of(is_path ? path : path_name(path)), arena);
+    struct node *root =
+        node_parse(buffer_slice(xml), arena_string(arena, slice_of(file)), arena, loader->error);
+    buffer_free(xml);
+    return root;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cpu.h"
+#include "record/scanner.h"
 
 #include <immintrin.h>
 
@@ -27,19 +28,31 @@ BLOCK_INLINE uint64_t block_equal(struct block block, uint8_t byte) {
         (struct block){_mm256_cmpeq_epi8(block.low, sought), _mm256_cmpeq_epi8(block.high, sought)});
 }
 
-BLOCK_INLINE uint64_t prefix_xor(uint64_t bits) {
-    __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)bits), _mm_set1_epi8(-1), 0);
-    return (uint64_t)_mm_cvtsi128_si64(product);
-}
-
 /* Ten at a time, whether or not there are so many, because a loop's end would be mispredicted. */
-BLOCK_INLINE void list_bits(uint64_t bits, uint32_t base, uint32_t *list) {
+BLOCK_INLINE void list_ends(uint64_t ends, uint64_t quoted, uint32_t base, uint32_t *list) {
     do {
 #pragma GCC unroll 10
         for (int i = 0; i < 10; i++) {
-            *list++ = base + (uint32_t)_tzcnt_u64(bits);
-            bits = _blsr_u64(bits);
-            __asm__("" : "+r"(list)); /* gathering these stores into a vector is slower */
+            uint64_t stop = _tzcnt_u64(ends);
+            /* Doubles the place and adds its bit, in half the instructions that compilers choose. */
+            __asm__("bt %0, %1; adc %0, %0" : "+r"(stop) : "r"(quoted) : "cc");
+            *list++ = base + (uint32_t)stop;
+            ends = _blsr_u64(ends);
         }
-    } while (bits != 0);
+    } while (ends != 0);
+}
+
+enum { WORDS = 4 };
+typedef uint64_t words __attribute__((vector_size(8 * WORDS)));
+
+BLOCK_INLINE words gather_words(const uint8_t *first, size_t stride) {
+    return (words){load_word(first), load_word(first + stride), load_word(first + 2 * stride),
+                   load_word(first + 3 * stride)};
+}
+
+BLOCK_INLINE void store_pairs(void *out, words a, words b) {
+    __m256i evens = _mm256_unpacklo_epi64((__m256i)a, (__m256i)b);
+    __m256i odds = _mm256_unpackhi_epi64((__m256i)a, (__m256i)b);
+    _mm256_storeu2_m128i((__m128i *)out + 2, out, evens);
+    _mm256_storeu2_m128i((__m128i *)out + 3, (__m128i *)out + 1, odds);
 }

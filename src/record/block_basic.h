@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "record/scanner.h"
 
 #define BLOCK_TARGET
 #define BLOCK_INLINE ALWAYS_INLINE
@@ -28,16 +29,25 @@ BLOCK_INLINE uint64_t block_equal(struct block block, uint8_t byte) {
                         vector_equal(block.parts[2], sought), vector_equal(block.parts[3], sought)}});
 }
 
-/* Each bit becomes the parity of itself and those below it. */
-BLOCK_INLINE uint64_t prefix_xor(uint64_t bits) {
-#pragma GCC unroll 6
-    for (unsigned shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
+/* Lists the stop (see record/scanner.h) of each of `ends`, in a block whose first byte has the stop `base`.
+ * It may write up to 80 of them. */
+BLOCK_INLINE void list_ends(uint64_t ends, uint64_t quoted, uint32_t base, uint32_t *list) {
+    for (; ends != 0; ends &= ends - 1) {
+        uint32_t place = (uint32_t)__builtin_ctzll(ends);
+        *list++ = base + 2 * place + (uint32_t)(quoted >> place & 1);
+    }
 }
 
-/* Lists `base` plus the place of each bit. It may write up to 80 entries. */
-BLOCK_INLINE void list_bits(uint64_t bits, uint32_t base, uint32_t *list) {
-    for (; bits != 0; bits &= bits - 1)
-        *list++ = base + (uint32_t)__builtin_ctzll(bits);
+enum { WORDS = 2 };
+typedef uint64_t words __attribute__((vector_size(8 * WORDS)));
+
+/* Unaligned words, `stride` bytes apart. */
+BLOCK_INLINE words gather_words(const uint8_t *first, size_t stride) {
+    return (words){load_word(first), load_word(first + stride)};
+}
+
+/* Words from `a` and `b` in turn. */
+BLOCK_INLINE void store_pairs(void *out, words a, words b) {
+    vector_store(out, (vector)(words){a[0], b[0]});
+    vector_store((uint8_t *)out + sizeof a, (vector)(words){a[1], b[1]});
 }

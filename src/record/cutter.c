@@ -112,7 +112,7 @@ bool cutter_cut(struct cutter *cutter, struct reader *reader, struct cut *cut, s
         return check_skipped(cutter, cut, error);
     }
     cut->offset = 0;
-    cut->valid_end = cut->scan.beyond_ascii ? 0 : cut->bytes.length;
+    cut->valid_end = 0;
     cut->line = cutter->line;
     cutter->line += lines_of_rows(cutter, &cut->scan, cut->bytes, cut->rows_left);
     return true;

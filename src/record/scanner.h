@@ -20,18 +20,41 @@ struct grammar {
 struct marks {
     uint64_t ends;     /* the first byte of each separator and row end outside quotes */
     uint64_t row_ends; /* those of them that end rows */
-    uint64_t awkward;  /* in values that are more than their bytes less outer quotes, or that span lines */
+};
+
+struct quote_marks {
+    uint64_t quoted;  /* the bytes after closing quotes */
+    uint64_t awkward; /* in values that are more than their bytes less outer quotes, or that span lines */
 };
 
 struct scan {
-    struct buffer marks; /* of struct marks */
-    size_t rows;         /* whole ones */
-    bool in_quotes;      /* at the last byte */
-    bool beyond_ascii;   /* somewhere */
-    bool inner_breaks;   /* some row may take several lines */
+    struct buffer marks;             /* of struct marks */
+    struct quote_marks *quote_marks; /* as many, in the same buffer but past its length */
+    size_t rows;                     /* whole ones */
+    bool in_quotes;                  /* at the last byte */
+    bool inner_breaks;               /* some row may take several lines */
 };
 
-/* The ends of a batch's values, as offsets. */
+/* A stop is where a value ends: twice the offset, plus 1 if the value is quoted. */
+static inline size_t offset_of_stop(uint32_t stop) {
+    return stop / 2;
+}
+
+ALWAYS_INLINE uint64_t load_word(const void *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* One value of each of several rows. */
+struct value_stops {
+    const uint32_t *first; /* the stop before the first row's value, and then the value's own */
+    size_t stride;         /* in stops, from row to row */
+    size_t count;
+    size_t gap; /* from the stop before a value to its start */
+};
+
+/* The stops of a batch's values. */
 struct spread {
     uint32_t *ends;
     size_t capacity;                                     /* with room for two blocks' more */
@@ -48,6 +71,8 @@ struct scanner {
     void (*scan)(const struct grammar *grammar, struct slice bytes, bool at_end, struct scan *scan);
     /* From the start of a row, for at least 1 and at most `rows` of the whole rows there. */
     void (*spread)(const struct scan *scan, size_t from, size_t rows, struct spread *spread);
+    /* The cells are right unless they are awkward, or the null marker is not empty. */
+    void (*make_cells)(const uint8_t *bytes, struct value_stops values, struct cell *cells);
 };
 
 extern const struct scanner basic_scanner, avx2_scanner, avx512_scanner;

@@ -7,16 +7,14 @@ struct separated_reader {
     struct separated_plan plan;
     struct cutter cutter;
     ptrdiff_t *column_at; /* for each value of a row; -1 for none */
-    /* By a value's first byte, what to add to its length to get the last eight bytes of its cell. */
-    uint64_t adjustments[256];
-    bool marks_nulls;   /* the adjustments cannot tell a null */
-    bool doubtful[256]; /* first bytes of rows that may be blank */
+    bool doubtful[256];   /* first bytes of rows that may be blank */
     uint64_t header_start, header_mask;
 };
 
 struct lane {
     struct cut cut;
     struct spread spread;
+    uint32_t first_values[BATCH_ROWS][2]; /* the stops of the start of each row, and of its first value */
 };
 
 /* Consecutive rows of a batch that have the right number of values, so that their ends are evenly spaced. */
@@ -24,9 +22,6 @@ struct stretch {
     size_t first, count;
     const uint32_t *ends;
 };
-
-_Static_assert(offsetof(struct cell, flags) == offsetof(struct cell, length) + sizeof(uint32_t),
-               "a cell's length and flags are stored as one word");
 
 static void *new_lane(struct reader *reader, struct arena *arena) {
     const struct separated_reader *self = (struct separated_reader *)reader;
@@ -46,50 +41,36 @@ static ptrdiff_t place_of(const struct separated_plan *plan, size_t column) {
     return plan->places != NULL ? plan->places[column] : (ptrdiff_t)column;
 }
 
-/* Right unless the value is awkward. The top half of an adjustment is 1 for a quoted value, whose text is a
- * byte further on, and for a null, whose text may be anywhere. */
-ALWAYS_INLINE void set_cell(const uint64_t *adjustments, const uint8_t *start, size_t length,
-                            struct cell *cell) {
-    uint64_t adjustment = adjustments[*start];
-    uint64_t length_and_flags = length + adjustment;
-    cell->data = start + (adjustment >> 32);
-    memcpy((uint8_t *)cell + offsetof(struct cell, length), &length_and_flags, sizeof length_and_flags);
-}
-
 static void mark_nulls(struct slice marker, struct cell *cells, size_t count) {
-    for (size_t row = 0; row < count; row++)
+    for (size_t row = 0; row < count; row++) {
+        cells[row].flags &= ~(uint32_t)CELL_NULL;
         if (cells[row].flags == 0 && slice_equal(cell_text(cells[row]), marker))
             cells[row] = null_cell();
+    }
 }
 
-static void fill_column(const struct separated_reader *self, const uint8_t *bytes, struct stretch stretch,
-                        ptrdiff_t place, const struct slice *raw, struct cell *cells) {
-    size_t stride = self->plan.value_count;
-    size_t gap = self->plan.grammar.separator.length;
+static void fill_column(const struct separated_reader *self, const struct lane *lane, struct stretch stretch,
+                        ptrdiff_t place, struct cell *cells) {
+    const struct grammar *grammar = &self->plan.grammar;
     if (place < 0) {
         for (size_t row = 0; row < stretch.count; row++)
             cells[row] = absent_cell();
         return;
     }
-    const uint32_t *end = stretch.ends + place;
-    if (place == 0) {
-#pragma GCC unroll 4
-        for (size_t row = 0; row < stretch.count; row++, end += stride)
-            set_cell(self->adjustments, raw[row].data, (size_t)(bytes + *end - raw[row].data), &cells[row]);
-    } else {
-#pragma GCC unroll 4
-        for (size_t row = 0; row < stretch.count; row++, end += stride)
-            set_cell(self->adjustments, bytes + gap + end[-1], *end - gap - end[-1], &cells[row]);
-    }
-    if (self->marks_nulls)
-        mark_nulls(self->plan.grammar.null_marker, cells, stretch.count);
+    struct value_stops values = {lane->first_values[stretch.first], 2, stretch.count, 0};
+    if (place > 0)
+        values = (struct value_stops){stretch.ends + place - 1, self->plan.value_count, stretch.count,
+                                      grammar->separator.length};
+    self->cutter.scanner->make_cells(lane->cut.bytes.data, values, cells);
+    if (grammar->null_marker.length > 0)
+        mark_nulls(grammar->null_marker, cells, stretch.count);
 }
 
 static struct slice written_value(const struct separated_reader *self, const uint8_t *bytes,
                                   const uint32_t *ends, const uint8_t *row_start, size_t place) {
     const uint8_t *start =
-        place > 0 ? bytes + ends[place - 1] + self->plan.grammar.separator.length : row_start;
-    return (struct slice){start, (size_t)(bytes + ends[place] - start)};
+        place > 0 ? bytes + offset_of_stop(ends[place - 1]) + self->plan.grammar.separator.length : row_start;
+    return (struct slice){start, (size_t)(bytes + offset_of_stop(ends[place]) - start)};
 }
 
 static bool needs_unquoting(const struct grammar *grammar, struct slice written) {
@@ -131,14 +112,14 @@ static void check_empties(const struct separated_reader *self, const uint8_t *by
     }
 }
 
-static void fill_stretch(const struct separated_reader *self, const uint8_t *bytes, struct stretch stretch,
+static void fill_stretch(const struct separated_reader *self, const struct lane *lane, struct stretch stretch,
                          rowset awkward, struct batch *batch) {
     const struct separated_plan *plan = &self->plan;
+    const uint8_t *bytes = lane->cut.bytes.data;
     if (stretch.count == 0)
         return;
     for (size_t column = 0; column < plan->column_count; column++)
-        fill_column(self, bytes, stretch, place_of(plan, column), batch->raw + stretch.first,
-                    batch_column(batch, column) + stretch.first);
+        fill_column(self, lane, stretch, place_of(plan, column), batch_column(batch, column) + stretch.first);
     FOR_EACH_ROW (row, awkward >> stretch.first & rows_below(stretch.count))
         mend_row(self, bytes, stretch.ends + row * plan->value_count, batch, stretch.first + row);
     for (size_t row = 0; plan->empty_count > 0 && row < stretch.count; row++)
@@ -182,41 +163,80 @@ static enum verdict judge_row(const struct separated_plan *plan, struct slice te
     return ROW_REJECTED;
 }
 
-ALWAYS_INLINE bool is_doubtful(const struct separated_reader *self, const uint8_t *start) {
-    uint64_t word;
-    memcpy(&word, start, sizeof word);
-    return self->doubtful[(uint8_t)word] || (word & self->header_mask) == self->header_start;
+ALWAYS_INLINE size_t place_row(struct lane *lane, const uint8_t *bytes, size_t start, size_t next,
+                               uint32_t first_stop, struct batch *batch, size_t row) {
+    batch->raw[row] = (struct slice){bytes + start, next - start};
+    lane->first_values[row][0] = 2 * (uint32_t)start;
+    lane->first_values[row][1] = first_stop;
+    return next;
 }
 
-/* Takes rows of the spread, from `index` on, for as long as they are regular. Returns how many. */
+/* The shortcut: takes rows of the spread from `index` up to `limit`, each one line long, until one needs
+ * judging. Returns how many. */
+__attribute__((noinline)) static size_t take_ordinary_rows(const struct separated_reader *self,
+                                                           struct lane *lane, size_t index, size_t limit,
+                                                           struct batch *batch, size_t first) {
+    const struct spread *spread = &lane->spread;
+    const uint8_t *bytes = lane->cut.bytes.data;
+    size_t through = index > 0 ? spread->ends_through[index - 1] : 0;
+    size_t start = lane->cut.offset;
+    size_t row = first;
+    for (; index < limit; index++, row++) {
+        uint32_t first_stop = spread->ends[through];
+        through += self->plan.value_count;
+        if (UNLIKELY(spread->ends_through[index] != through || self->doubtful[bytes[start]] ||
+                     (load_word(bytes + start) & self->header_mask) == self->header_start))
+            break;
+        size_t end = offset_of_stop(spread->ends[through - 1]);
+        start = place_row(lane, bytes, start, end + 1 + (memcmp(bytes + end, "\r\n", 2) == 0), first_stop,
+                          batch, row);
+    }
+    for (size_t i = first, line = lane->cut.line; i < row; i++)
+        batch->line[i] = line++;
+    lane->cut.offset = start;
+    lane->cut.line += row - first;
+    return row - first;
+}
+
+static enum verdict take_row(const struct separated_reader *self, struct lane *lane, size_t index,
+                             struct batch *batch, size_t row) {
+    const struct spread *spread = &lane->spread;
+    const struct grammar *grammar = &self->plan.grammar;
+    struct cut *cut = &lane->cut;
+    size_t before = index > 0 ? spread->ends_through[index - 1] : 0;
+    size_t count = spread->ends_through[index] - before + (index == 0 ? spread->dropped : 0);
+    size_t end = offset_of_stop(spread->ends[spread->ends_through[index] - 1]);
+    struct slice text = slice_from(slice_head(cut->bytes, end), cut->offset);
+    cut->offset = place_row(lane, cut->bytes.data, cut->offset, after_row_end(grammar, cut->bytes, end),
+                            spread->ends[before], batch, row);
+    batch->line[row] = cut->line;
+    cut->line += (spread->awkward >> index & 1) && grammar->row_end.length == 0
+                     ? count_line_breaks(batch->raw[row])
+                     : 1;
+    return judge_row(&self->plan, text, count, batch, row);
+}
+
+/* Takes rows of the spread, from `index` on, for as long as they are regular, and then the one that is not.
+ * Returns how many were regular. */
 static size_t take_stretch(const struct separated_reader *self, struct lane *lane, size_t index,
                            struct batch *batch, size_t first, enum verdict *verdict) {
     const struct spread *spread = &lane->spread;
-    const struct grammar grammar = self->plan.grammar;
-    struct slice bytes = lane->cut.bytes;
-    size_t start = lane->cut.offset;
-    uint64_t line = lane->cut.line;
-    size_t before = index > 0 ? spread->ends_through[index - 1] : 0 - spread->dropped;
-    rowset spanning = lane->cut.scan.inner_breaks && grammar.row_end.length == 0 ? spread->awkward : 0;
+    /* The shortcut knows nothing of rows that span lines, of other row ends, or of a last row with none. */
+    rowset unusual = self->plan.grammar.row_end.length > 0 ? ~(rowset)0
+                     : lane->cut.scan.inner_breaks         ? spread->awkward
+                                                           : 0;
+    unusual |= ~rows_below(spread->row_count - (lane->cut.rows_left == 0));
     size_t row = first;
-    enum verdict latest = ROW_REGULAR;
-    for (; index < spread->row_count && latest == ROW_REGULAR; index++, row++) {
-        size_t through = spread->ends_through[index];
-        size_t end = spread->ends[through - 1];
-        size_t next = after_row_end(&grammar, bytes, end);
-        batch->raw[row] = (struct slice){bytes.data + start, next - start};
-        batch->line[row] = line;
-        line += UNLIKELY(spanning >> index & 1) ? count_line_breaks(batch->raw[row]) : 1;
-        if (UNLIKELY(through - before != self->plan.value_count || is_doubtful(self, bytes.data + start)))
-            latest = judge_row(&self->plan, slice_head(batch->raw[row], end - start), through - before, batch,
-                               row);
-        before = through;
-        start = next;
+    for (*verdict = ROW_REGULAR; index < spread->row_count; index++, row++) {
+        rowset ahead = unusual & ~rows_below(index);
+        size_t taken =
+            take_ordinary_rows(self, lane, index, ahead != 0 ? first_row(ahead) : BATCH_ROWS, batch, row);
+        index += taken;
+        row += taken;
+        if (index == spread->row_count || (*verdict = take_row(self, lane, index, batch, row)) != ROW_REGULAR)
+            break;
     }
-    lane->cut.offset = start;
-    lane->cut.line = line;
-    *verdict = latest;
-    return row - first - (latest != ROW_REGULAR);
+    return row - first;
 }
 
 /* Adds the spread's rows to the `count` that the batch has, and returns its new count. */
@@ -227,7 +247,7 @@ static size_t take_spread(const struct separated_reader *self, struct lane *lane
         enum verdict verdict = ROW_REGULAR;
         struct stretch stretch = {count, take_stretch(self, lane, index, batch, count, &verdict),
                                   spread->ends + (index > 0 ? spread->ends_through[index - 1] : 0)};
-        fill_stretch(self, lane->cut.bytes.data, stretch, spread->awkward >> index << count, batch);
+        fill_stretch(self, lane, stretch, spread->awkward >> index << count, batch);
         index += stretch.count + (verdict != ROW_REGULAR);
         count += stretch.count + (verdict == ROW_REJECTED);
         chunk->lines_skipped += verdict == ROW_SKIPPED;
@@ -252,13 +272,6 @@ static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, str
 static void prepare_tables(struct separated_reader *self) {
     const struct separated_plan *plan = &self->plan;
     const struct grammar *grammar = &plan->grammar;
-    self->marks_nulls =
-        grammar->null_marker.length > 0 || grammar->separator.length > 1 || grammar->row_end.length > 0;
-    if (!self->marks_nulls)
-        self->adjustments[grammar->separator.data[0]] = self->adjustments['\r'] = self->adjustments['\n'] =
-            (uint64_t)CELL_NULL << 32;
-    if (grammar->quote != 0)
-        self->adjustments[grammar->quote] = ((uint64_t)CELL_QUOTED << 32) - 2;
     if (plan->blanks != BLANK_IS_DATA) {
         memset(self->doubtful, true, ' ' + 1);
         self->doubtful[grammar->separator.data[0]] = true;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { COLUMNS = 3, MOST_ROWS = 400 };
+enum { COLUMNS = 3, MOST_ROWS = 2000 };
 
 struct model {
     const struct grammar *grammar;
@@ -103,8 +103,8 @@ static const char *pick(uint64_t *state, const char *const *choices, size_t coun
 }
 
 static struct grammar random_grammar(uint64_t *state) {
-    static const char *const separators[] = {",", ",", ",", "||", "|;|", "\u00A6"};
-    static const char *const row_ends[] = {"", "", "", "\n", "~", "\r\n", "|;|~"};
+    static const char *const separators[] = {",", ",", ",", ",", ",", ",", "||", "|;|", "\u00A6"};
+    static const char *const row_ends[] = {"", "", "", "", "", "", "", "", "\n", "~", "\r\n", "|;|~"};
     static const char *const markers[] = {"", "", "x", "\\n"};
     return (struct grammar){
         .separator = slice_of(pick(state, separators, COUNT_OF(separators))),
@@ -115,24 +115,31 @@ static struct grammar random_grammar(uint64_t *state) {
     };
 }
 
+/* `wildness`, out of 1,000, is how often a piece is put where it may not belong. */
 static void append_random_value(uint64_t *state, uint64_t wildness, struct buffer *out) {
-    static const char *const awkward[] = {"\"", "\"\"", "\\", "\\n", ",",    "|",
-                                          ";",  "~",    "\n", "\r",  "\r\n", " "};
-    static const char *const tame[] = {"x", "xxxxxxxxxxxxxxxxxxxxxxx", "\u00E9", "\u00A7"};
+    enum { TAME = 4, QUOTABLE = 13 };
+    static const char *const pieces[] = {"x",      "xxxxxxxxxxxxxxxxxxxxxxx",
+                                         "\u00E9", "\u00A7",
+                                         "\"\"",   ",",
+                                         "|",      ";",
+                                         "~",      "\n",
+                                         "\r",     "\r\n",
+                                         " ",      "\\n",
+                                         "\"",     "\\"};
     bool quoted = random_below(state, 3) == 0;
     buffer_append(out, slice_of(quoted ? "\"" : ""));
-    for (uint64_t left = random_below(state, 4); left > 0; left--)
-        buffer_append(out,
-                      slice_of(random_below(state, 20) < wildness ? pick(state, awkward, COUNT_OF(awkward))
-                                                                  : pick(state, tame, COUNT_OF(tame))));
+    for (uint64_t left = random_below(state, 4); left > 0; left--) {
+        size_t choices = random_below(state, 1000) < wildness ? COUNT_OF(pieces) : quoted ? QUOTABLE : TAME;
+        buffer_append(out, slice_of(pick(state, pieces, choices)));
+    }
     buffer_append(out, slice_of(quoted ? "\"" : ""));
 }
 
 static struct slice random_file(uint64_t *state, const struct grammar *grammar, struct arena *arena) {
     static const char *const line_ends[] = {"\n", "\r\n", "\r"};
     struct buffer *out = buffer_new(arena);
-    uint64_t wildness = random_below(state, 8);
-    for (uint64_t rows = 1 + random_below(state, 90); rows > 0; rows--) {
+    uint64_t wildness = (uint64_t)1 << random_below(state, 10);
+    for (uint64_t rows = 1 + random_below(state, 200); rows > 0; rows--) {
         for (uint64_t left = random_below(state, 200) > 0 ? COLUMNS : 600; left > 0; left--) {
             append_random_value(state, left > COLUMNS ? 0 : wildness, out);
             buffer_append(out, slice_head(grammar->separator, left > 1 ? grammar->separator.length : 0));
@@ -169,7 +176,7 @@ static void compare_with_model(uint64_t seed, struct arena *arena) {
     struct slice file = random_file(&state, &plan.grammar, arena);
     struct row *rows = ARENA_ARRAY(arena, struct row, MOST_ROWS);
     size_t count = model_rows(&plan.grammar, file, rows, arena);
-    struct chunk_limits limits = {1 + random_below(&state, seed % 2 ? 100 : 10000),
+    struct chunk_limits limits = {1 + random_below(&state, seed % 4 == 0 ? 100 : 20000),
                                   1 + random_below(&state, 200)};
     struct reader_setup setup = {intake_new(source_of_bytes(file, "in", arena), limits, arena),
                                  .arena = arena};

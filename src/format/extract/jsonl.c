@@ -71,7 +71,7 @@ static size_t take_spread(const struct jsonl_reader *self, struct lane *lane, st
                           struct batch *batch, size_t count) {
     struct cut *cut = &lane->cut;
     for (size_t index = 0; index < lane->spread.row_count; index++, cut->line++) {
-        size_t end = lane->ends[lane->spread.ends_through[index] - 1];
+        size_t end = offset_of_stop(lane->ends[lane->spread.ends_through[index] - 1]);
         size_t next = after_row_end(&line_grammar, cut->bytes, end);
         struct slice raw = slice_from(slice_head(cut->bytes, next), cut->offset);
         struct slice line = slice_head(raw, end - cut->offset);

@@ -72,12 +72,7 @@ static struct line draft_line(const struct draft *draft, const struct surveyed_c
     bool is_fixed = draft->options->to == FORMAT_FIXED;
     struct line line = {.attributes = buffer_new(arena)};
     buffer_reserve(line.attributes, 0);
-    if (column->type == TYPE_FLOAT && !is_fixed) {
-        line.element = "float";
-        buffer_printf(line.attributes, " bits=\"64\"");
-    } else if (column->type == TYPE_BYTES && !is_fixed) {
-        line.element = "bytes";
-    } else if (column->type != TYPE_BYTES && may_be(notes, KIND_NUMBER)) {
+    if (may_be(notes, KIND_NUMBER)) {
         draft_number(draft, notes, &line);
     } else if (may_be(notes, KIND_DIGITS) && notes->most_digits == ~notes->least_digits_negated) {
         line.element = "digits";
@@ -137,6 +132,10 @@ static void print_head(const struct draft *draft, struct buffer *xml, struct are
     if (draft->sampled)
         buffer_printf(xml, "  <!-- From the first %jd rows only; later ones may not fit. -->\n",
                       (intmax_t)options->sample);
+    if (draft->format_element != NULL) {
+        buffer_printf(xml, "  %s\n", draft->format_element);
+        return;
+    }
     input_settings_print(options->input, xml);
     if (options->to == FORMAT_SEQUENCE) {
         buffer_printf(xml, "  <sequence/>\n");
@@ -187,7 +186,10 @@ bool draft_print(const struct draft *draft, struct buffer *xml, struct arena *ar
     size_t size = 0;
     for (size_t i = 0; i < draft->column_count; i++) {
         struct line line = draft_line(draft, &draft->columns[i], arena);
-        print_line(&line, draft->columns[i].name, name_room, xml);
+        if (draft->columns[i].element != NULL)
+            buffer_printf(xml, "    %s\n", draft->columns[i].element);
+        else
+            print_line(&line, draft->columns[i].name, name_room, xml);
         size += line.size;
     }
     buffer_printf(xml, "  </record>\n</layout>\n");

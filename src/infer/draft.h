@@ -6,13 +6,14 @@
 
 struct surveyed_column {
     const char *name;
-    enum value_type type; /* where the file itself says */
+    const char *element; /* the whole field, where a SequenceFile itself says what it is */
     struct notes notes;
 };
 
 struct draft {
     const char *input_name;
     const struct infer_options *options;
+    const char *format_element; /* of the SequenceFile that was surveyed, or NULL */
     const struct charset *charset;
     const struct surveyed_column *columns;
     size_t column_count;

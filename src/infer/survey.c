@@ -1,6 +1,7 @@
 /* The writer that takes notes on every column, and the choice of the columns to keep. */
 #include "base/bounds.h"
 #include "infer/draft.h"
+#include "infer/sequence.h"
 #include "record/names.h"
 #include "record/others.h"
 #include "text/show.h"
@@ -17,6 +18,7 @@ struct columns {
 struct survey {
     struct writer writer;
     struct infer_options options;
+    const char *format_element;
     const struct charset *charset;
     size_t own_count; /* of the reader's columns, less that of the others */
     bool has_others;
@@ -165,6 +167,10 @@ static bool choose_columns(const struct survey *survey, const char *input_name, 
     return true;
 }
 
+static const char *copy_of(const char *text, struct arena *arena) {
+    return text != NULL ? arena_string(arena, slice_of(text)) : NULL;
+}
+
 static void take_columns(struct survey *survey, const struct reader *reader) {
     struct columns *columns = &survey->columns;
     survey->has_others =
@@ -172,10 +178,11 @@ static void take_columns(struct survey *survey, const struct reader *reader) {
     survey->own_count = reader->column_count - survey->has_others;
     for (size_t i = 0; i < survey->own_count; i++) {
         struct slice name = slice_trim(slice_of(reader->columns[i].name));
-        *ARENA_PUSH(columns->arena, columns->list, columns->count) =
-            (struct surveyed_column){name.length > 0 ? arena_string(columns->arena, name)
-                                                     : arena_printf(columns->arena, "column_%zu", i + 1),
-                                     reader->columns[i].type};
+        *ARENA_PUSH(columns->arena, columns->list, columns->count) = (struct surveyed_column){
+            name.length > 0 ? arena_string(columns->arena, name)
+                            : arena_printf(columns->arena, "column_%zu", i + 1),
+            survey->format_element != NULL ? copy_of(sequence_field_element(reader, i), columns->arena)
+                                           : NULL};
     }
 }
 
@@ -195,6 +202,10 @@ struct writer *survey_new(const struct reader *reader, const struct infer_option
                   show_value(slice_of(encoding != NULL ? encoding : ""), arena));
         return NULL;
     }
+    if (!options->to_given || options->to == FORMAT_SEQUENCE)
+        survey->format_element = copy_of(sequence_format_element(reader), arena);
+    if (survey->format_element != NULL)
+        survey->options.to = FORMAT_SEQUENCE;
     take_columns(survey, reader);
     /* A misspelt name is reported now if it can be, and not after reading the whole file. */
     struct choice choice;
@@ -213,7 +224,12 @@ bool survey_print_layout(struct writer *survey, const char *input_name, struct b
     struct choice choice;
     if (!choose_columns(self, input_name, &choice, error))
         return false;
-    struct draft draft = {input_name,  &self->options, self->charset,
-                          choice.kept, choice.count,   self->options.sample > 0 && self->rows_left == 0};
+    struct draft draft = {input_name,
+                          &self->options,
+                          self->format_element,
+                          self->charset,
+                          choice.kept,
+                          choice.count,
+                          self->options.sample > 0 && self->rows_left == 0};
     return draft_print(&draft, xml, self->columns.arena, error);
 }

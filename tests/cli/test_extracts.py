@@ -149,7 +149,8 @@ def test_refusals_with_no_names_known(fixrec, extract, words):
 
 def test_no_header_needs_the_layouts_number_of_values(fixrec):
     fixrec.write(FIELDS, "1,Ng, Li,3\n", "--no-header").fails(1, "in.csv:1", "takes 3")
-    assert fixrec.write(FIELDS, "1;Ada;12,50\n2;Ng, Li;-3\n", "--no-header", "--decimal-comma").ok() == RECORDS
+    european = "1;Ada;12,50\n2;Ng, Li;-3\n"
+    assert fixrec.write(FIELDS, european, "--no-header", "--decimal-comma").ok() == RECORDS
     by_number = '<text name="column_3" width="1"/><text name="x" from="Column 1" width="1"/>'
     assert fixrec.write(by_number, "a,b,c,d\n", "--no-header").ok() == b"ca\n"
 
@@ -165,7 +166,8 @@ def test_a_header_alone_is_an_empty_extract(fixrec):
 
 
 def test_comment_marks_and_inch_marks_are_data(fixrec):
-    assert fixrec.write(TEXT, 'a,b\n#41,5" pipe\nx"y,"1,2"\n').ok() == b'#41      5" pipe  \nx"y      1,2      \n'
+    result = fixrec.write(TEXT, 'a,b\n#41,5" pipe\nx"y,"1,2"\n')
+    assert result.ok() == b'#41      5" pipe  \nx"y      1,2      \n'
 
 
 def test_blank_lines_in_one_column(fixrec):
@@ -268,7 +270,8 @@ def random_row(rng):
     """Three values as a careless program might write them, with stray quotes."""
     def value():
         if rng.random() < 0.4:
-            return '"' + "".join(rng.choices(['""', ",", "\n", "\r\n", "\r", "é", "abc", " "], k=rng.randrange(9))) + '"'
+            pieces = rng.choices(['""', ",", "\n", "\r\n", "\r", "é", "abc", " "], k=rng.randrange(9))
+            return '"' + "".join(pieces) + '"'
         return rng.choice("x 5") + "".join(rng.choices(['"', "é", "abcdefg", " "], k=rng.randrange(9))) + "z"
     return ",".join(value() for _ in range(3)) + rng.choice(["\n", "\r\n", "\r"])
 
@@ -279,4 +282,5 @@ def test_values_agree_with_pythons_csv(fixrec, simd, chunk, threads):
     extract = "a,b,c\n" + "".join(random_row(rng) for _ in range(5000))
     env = {"FIXREC_SIMD": simd, "FIXREC_CHUNK_BYTES": str(chunk)}
     out = passed_through(fixrec, extract, "--threads", threads, env=env).ok().decode()
-    assert list(csv.reader(io.StringIO(out, newline=""))) == list(csv.reader(io.StringIO(extract, newline="")))
+    ours, pythons = (list(csv.reader(io.StringIO(text, newline=""))) for text in (out, extract))
+    assert ours == pythons

@@ -62,7 +62,8 @@ def test_options_are_hinted_at_and_repeated(fixrec):
 def test_the_whole_file_is_read_unless_a_sample_is_asked_for(fixrec, monkeypatch):
     monkeypatch.setenv("FIXREC_CHUNK_BYTES", "300")
     extract = "a,b\n" + "1,x\n" * 1000 + "22,x\nthree,x\n"
-    for options, tag, width in [([], "text", "5"), (["--sample", 1000], "integer", "1"), (["--sample", 1001], "integer", "2")]:
+    for sample, tag, width in [(None, "text", "5"), (1000, "integer", "1"), (1001, "integer", "2")]:
+        options = ["--sample", sample] if sample else []
         assert fields(infer(fixrec, extract, *options))[0] == (tag, {"name": "a", "width": width})
 
 
@@ -102,7 +103,7 @@ MAKERS = [
     lambda rng: "0" * rng.randrange(3) + str(rng.randrange(99)),
     lambda rng: f"20{rng.randrange(100):02}-0{rng.randrange(1, 10)}-1{rng.randrange(10)}",
     lambda rng: f"2027-01-31T09:30:0{rng.randrange(10)}.12{rng.randrange(1, 10)}+05:30",
-    lambda rng: "".join(rng.choices(["a", " ", "é", "e\u0301", "😀", "\n", "\t", '"', ","], k=rng.randrange(9))) + "z",
+    lambda rng: "".join(rng.choices([*'a é😀\n\t",', "e\u0301"], k=rng.randrange(9))) + "z",
 ]
 
 
@@ -110,7 +111,8 @@ MAKERS = [
 def test_writing_with_the_inferred_layout_loses_nothing(fixrec, kind):
     rng = random.Random(kind)
     columns = [(rng.sample(MAKERS, rng.choice([1, 1, 2])), rng.choice([0, 0.2])) for _ in range(150)]
-    rows = [["" if rng.random() < nulls else rng.choice(makers)(rng) for makers, nulls in columns] for _ in range(30)]
+    rows = [["" if rng.random() < nulls else rng.choice(makers)(rng) for makers, nulls in columns]
+            for _ in range(30)]
     extract = io.StringIO()
     csv.writer(extract).writerows([[f"c{i}" for i in range(len(columns))], *rows])
     tags = [tag for tag, _ in fields(infer(fixrec, extract.getvalue(), "--to", kind))]

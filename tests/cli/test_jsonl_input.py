@@ -27,9 +27,11 @@ def test_numbers_keep_every_digit_whatever_the_dialect(fixrec):
 
 
 def test_lines_as_people_save_them(fixrec):
-    lines = '\ufeff\n { "B" : true,\t"x":{"y":[1,{}]}, "a":"\\u00e9\\ud83d\\ude00" } \r\n\n{"a":null}\r{"a":""}'
+    lines = '\ufeff\n { "B" : true,\t"x":{"y":[1,{}]}, "a":"\\u00e9\\ud83d\\ude00" } \r\n\n'
+    lines += '{"a":null}\r{"a":""}'
     assert write(fixrec, AB, lines).ok().decode() == '"é😀","true"\n,\n"",\n'
-    assert fixrec("write", "layout.xml", "--from", "jsonl", "--skip-last", 2, stdin=lines).ok().count(b"\n") == 1
+    piped = fixrec("write", "layout.xml", "--from", "jsonl", "--skip-last", 2, stdin=lines)
+    assert piped.ok().decode() == '"é😀","true"\n'
 
 
 def test_paths_and_arrays(fixrec):
@@ -87,7 +89,8 @@ def random_value(rng, depth=0):
     if kind < 2:
         return "".join(rng.choices('ab "\\/\t\n\x01é€😀', k=rng.randrange(20)))
     if kind < 4:
-        return rng.choice([True, False, None, rng.randrange(-10**20, 10**20), rng.random() * 10**rng.randrange(-9, 30)])
+        real = rng.random() * 10**rng.randrange(-9, 30)
+        return rng.choice([True, False, None, rng.randrange(-10**20, 10**20), real])
     values = [random_value(rng, depth + 1) for _ in range(rng.randrange(4))]
     return values if kind == 4 else {f"k{i}": value for i, value in enumerate(values)}
 
@@ -97,7 +100,8 @@ def random_line(rng):
                (f"n{rng.randrange(9999)}", random_value(rng))]
     if rng.random() < 0.3:
         rng.shuffle(members)
-    line = json.dumps(dict(members), ensure_ascii=rng.random() < 0.5, separators=rng.choice([",:", (", ", ": ")]))
+    separators = rng.choice([(",", ":"), (", ", ": ")])
+    line = json.dumps(dict(members), ensure_ascii=rng.random() < 0.5, separators=separators)
     if rng.random() < 0.5:
         at = rng.randrange(len(line))
         line = line[:at] + rng.choice(["", *'{}[],:"\\ 0e.-tu\x02']) + line[at + rng.randrange(2):]

@@ -23,7 +23,7 @@ static bool pass_separator_line(struct opening *opening) {
     struct slice text;
     if (!opening_peek_line(opening, &line, &text))
         return false;
-    struct slice declared = text.data != NULL ? declared_separator(text) : text;
+    struct slice declared = declared_separator(text);
     struct grammar *grammar = &opening->grammar;
     if (declared.length == 0 || declared.data[0] == grammar->quote || declared.data[0] == grammar->escape)
         return true;

@@ -158,8 +158,13 @@ static const char *set_text_width(struct field *field, size_t characters, struct
     return coefficient_set_width(field, (int64_t)(characters * unit), "its picture", arena);
 }
 
+size_t picture_least_width(size_t digits, bool has_sign) {
+    size_t bits = digits * 1741647 / 524288 + 1; /* each digit is log2(10) */
+    return (bits + has_sign + 7) / 8;
+}
+
 size_t picture_binary_width(size_t digits) {
-    return digits <= 4 ? 2 : digits <= 9 ? 4 : digits <= 18 ? 8 : 16;
+    return digits <= 4 ? 2 : digits <= 9 ? 4 : digits <= 18 ? 8 : picture_least_width(digits, true);
 }
 
 static const char *apply_numeric(struct field *field, const struct picture *picture, struct arena *arena) {

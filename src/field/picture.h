@@ -28,7 +28,10 @@ const char *picture_parse(const char *text, bool comma, struct arena *arena, str
 /* `at` points into the symbols. A floating symbol's first place is for the symbol alone. */
 bool picture_holds_digit(const struct picture *picture, const char *at);
 
-/* The bytes that IBM's compilers give to COMP, and 16 for more digits than they allow. */
+/* The fewest bytes of binary that hold so many digits. */
+size_t picture_least_width(size_t digits, bool has_sign);
+
+/* The bytes that IBM's compilers give to COMP; for more digits than they allow, the fewest with a sign. */
 size_t picture_binary_width(size_t digits);
 
 const struct edit_mask *edit_mask_new(const struct picture *picture, bool comma, bool blank_when_zero,

@@ -1,0 +1,297 @@
+/* Binary floating point, COBOL's COMP-1 and COMP-2: IEEE 754, or IBM's hexadecimal format. */
+#include "decimal/real.h"
+#include "field/coefficient.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { PLAIN_ROOM = 48, LOWEST_PLAIN_POINT = -5, HIGHEST_PLAIN_POINT = 21, WORD_DIGITS = 19 };
+
+/* How the bits are laid out: the sign, the exponent, then the fraction. */
+struct shape {
+    const struct real_format *format;
+    int sign_at, fraction_bits;
+    bool ibm;
+};
+
+static const struct shape *shape_of(const struct field *field) {
+    static const struct shape shapes[2][2] = {{{&ieee_double, 63, 52, false}, {&ieee_single, 31, 23, false}},
+                                              {{&ibm_double, 63, 56, true}, {&ibm_single, 31, 24, true}}};
+    return &shapes[field->number.float_format == FLOAT_IBM][field->number.bits == 32];
+}
+
+ALWAYS_INLINE uint64_t low_bits(uint64_t bits, int count) {
+    return bits & (((uint64_t)1 << count) - 1);
+}
+
+/* Of IEEE formats. Magnitudes above it are NaNs. */
+ALWAYS_INLINE uint64_t infinity_bits(const struct shape *shape) {
+    return low_bits(~(uint64_t)0 << shape->fraction_bits, shape->sign_at);
+}
+
+/* IEEE's leading 1 is not stored: adding it carries into the exponent, which is what sets normal values
+ * apart. */
+ALWAYS_INLINE uint64_t bits_of_real(const struct shape *shape, struct real real, bool negative) {
+    uint64_t steps = (uint64_t)(real.exponent - shape->format->min_exponent) >> (shape->ibm ? 2 : 0);
+    return (uint64_t)negative << shape->sign_at | ((steps << shape->fraction_bits) + real.mantissa);
+}
+
+ALWAYS_INLINE struct real real_of_bits(const struct shape *shape, uint64_t bits) {
+    const struct real_format *format = shape->format;
+    int steps = (int)(low_bits(bits, shape->sign_at) >> shape->fraction_bits);
+    uint64_t mantissa = low_bits(bits, shape->fraction_bits);
+    if (!shape->ibm && steps > 0)
+        return (struct real){mantissa | (uint64_t)1 << shape->fraction_bits,
+                             format->min_exponent + steps - 1};
+    /* IBM's hardware leaves some results with leading zeros. */
+    for (; steps > 0 && mantissa >> (format->bits - format->step) == 0; steps--)
+        mantissa <<= format->step;
+    return (struct real){mantissa, format->min_exponent + steps * format->step};
+}
+
+static struct value value_of_bits(const struct shape *shape, uint64_t bits) {
+    struct value value = {.ibm_bits = bits};
+    if (shape->ibm) {
+        struct real real = real_of_bits(shape, bits);
+        value.real = copysign(ldexp((double)real.mantissa, real.exponent), bits >> shape->sign_at ? -1 : 1);
+    } else if (shape->format == &ieee_single) {
+        float single = 0;
+        memcpy(&single, &bits, sizeof single);
+        value.real = single;
+    } else {
+        memcpy(&value.real, &bits, sizeof bits);
+    }
+    return value;
+}
+
+static uint64_t bits_of_value(const struct shape *shape, const struct value *value) {
+    uint64_t bits = 0;
+    if (shape->ibm)
+        return value->ibm_bits;
+    if (shape->format == &ieee_single)
+        memcpy(&bits, &(float){(float)value->real}, sizeof(float));
+    else
+        memcpy(&bits, &value->real, sizeof bits);
+    return bits;
+}
+
+static bool is_word(struct slice text, const char *word) {
+    return text.length == strlen(word) && strncasecmp((const char *)text.data, word, text.length) == 0;
+}
+
+/* NaN and the infinities, as C, Java and Python spell them. */
+static bool parse_special(const struct shape *shape, struct slice text, uint64_t *bits) {
+    bool negative = text.length > 0 && text.data[0] == '-';
+    text = slice_from(text, negative || (text.length > 0 && text.data[0] == '+'));
+    *bits = infinity_bits(shape) | (uint64_t)negative << shape->sign_at;
+    if (!is_word(text, "nan"))
+        return is_word(text, "inf") || is_word(text, "infinity");
+    *bits = infinity_bits(shape) | (uint64_t)1 << (shape->fraction_bits - 1);
+    return true;
+}
+
+bool float_accept(const struct field *field, struct cell cell, struct work *work, struct value *value) {
+    const struct shape *shape = shape_of(field);
+    struct slice text = slice_trim(cell_text(cell));
+    struct number_spelling spelling = cell.flags & CELL_EXACT ? exact_spelling : work->dialect.numbers;
+    spelling.exact = true;
+    struct number number;
+    struct real real;
+    uint64_t bits = 0;
+    const char *wrong = number_parse(text, &spelling, &work->scratch, &number);
+    if (wrong && !parse_special(shape, text, &bits))
+        return refuse(work, "%s", wrong);
+    if (wrong && shape->ibm)
+        return refuse(work, "cannot be held by IBM's floating point, which has only finite numbers");
+    if (!wrong) {
+        if (!real_from_number(shape->format, &number, &work->scratch, &real))
+            return refuse(work, "is too large for a float of %d bits", shape->sign_at + 1);
+        if (real.mantissa == 0 && !number_is_zero(&number))
+            return refuse(work, "is too small for a float of %d bits, and would become 0",
+                          shape->sign_at + 1);
+        bits = bits_of_real(shape, real, number.negative || text.data[0] == '-');
+    }
+    *value = value_of_bits(shape, bits);
+    return true;
+}
+
+/* `point` counts the digits that stand before the point. These overrun by up to 2 * LANES. */
+ALWAYS_INLINE uint8_t *put_positional(uint8_t *out, struct slice digits, int point) {
+    size_t whole = (size_t)MAX(point, 0);
+    if (whole >= digits.length) {
+        copy_overrunning(out, digits.data, digits.length);
+        memset(out + digits.length, '0', HIGHEST_PLAIN_POINT);
+        return out + whole;
+    }
+    if (point > 0) {
+        vector_store(out, vector_load(digits.data));
+        out[LANES] = digits.data[LANES];
+        out[point] = '.';
+        out += point + 1;
+    } else {
+        memcpy(out, "0.000000", 8);
+        out += 2 - point;
+    }
+    memcpy(out, digits.data + whole, 2 * sizeof(vector));
+    return out + digits.length - whole;
+}
+
+static uint8_t *put_scientific(uint8_t *out, struct slice digits, int point) {
+    uint8_t exponent[2 * LANES];
+    uint8_t *start = digits_before(exponent + LANES, (uint64_t)abs(point - 1));
+    out = put_positional(out, digits, 1);
+    *out++ = 'e';
+    *out++ = point > 0 ? '+' : '-';
+    return mempcpy(out, start, (size_t)(exponent + LANES - start));
+}
+
+/* Positional from 0.000001 up to 1e+21, as JSON's usual writers have it. */
+ALWAYS_INLINE uint8_t *put_real(uint8_t *out, const struct shape *shape, struct real real) {
+    int tens = 0;
+    uint64_t shortest = real_shortest(shape->format, real, &tens);
+    uint8_t text[4 * LANES] = {0};
+    uint8_t *end = text + 2 * sizeof(vector);
+    write_sixteen(end - LANES, shortest / ten_to_the_16);
+    write_sixteen(end, shortest % ten_to_the_16);
+    uint32_t nonzero = ~(vector_bits(vector_equal(vector_load(text), vector_of('0'))) |
+                         vector_bits(vector_equal(vector_load(text + LANES), vector_of('0'))) << LANES);
+    int first = __builtin_ctz(nonzero);
+    struct slice digits = {text + first, (size_t)(2 * LANES - first - __builtin_clz(nonzero))};
+    int point = 2 * LANES - first + tens;
+    return LIKELY(point >= LOWEST_PLAIN_POINT && point <= HIGHEST_PLAIN_POINT)
+               ? put_positional(out, digits, point)
+               : put_scientific(out, digits, point);
+}
+
+ALWAYS_INLINE struct slice plain_of_bits(const struct shape *shape, uint64_t bits, struct arena *scratch) {
+    uint8_t *start = arena_bytes(scratch, PLAIN_ROOM);
+    uint8_t *out = start + (bits >> shape->sign_at);
+    uint64_t magnitude = low_bits(bits, shape->sign_at);
+    struct real real = real_of_bits(shape, bits);
+    *start = '-';
+    if (UNLIKELY(!shape->ibm && magnitude >= infinity_bits(shape)))
+        out = (uint8_t *)(magnitude == infinity_bits(shape) ? stpcpy((char *)out, "Infinity")
+                                                            : stpcpy((char *)start, "NaN"));
+    else if (real.mantissa == 0)
+        *out++ = '0';
+    else
+        out = put_real(out, shape, real);
+    return (struct slice){start, (size_t)(out - start)};
+}
+
+struct slice float_plain(const struct field *field, const struct value *value, struct arena *scratch) {
+    return plain_of_bits(shape_of(field), bits_of_value(shape_of(field), value), scratch);
+}
+
+static const char *prepare(struct field *field, struct arena *arena) {
+    if (field->number.bits == 0)
+        field->number.bits = field->width == 4 ? 32 : 64;
+    return coefficient_set_width(field, field->number.bits / 8, "a float, which is stored in binary,", arena);
+}
+
+/* Its own reverse: between a value's bits and a word that starts with its stored bytes. */
+ALWAYS_INLINE uint64_t reordered(const struct field *field, uint64_t bits) {
+    int spare = 64 - 8 * (int)field->width;
+    return field->number.byte_order == ORDER_BIG ? __builtin_bswap64(bits << spare) : bits << spare >> spare;
+}
+
+ALWAYS_INLINE void store_bits(const struct field *field, uint64_t bits, uint8_t *out) {
+    uint64_t word = reordered(field, bits);
+    if (field->width == sizeof(uint32_t))
+        memcpy(out, &word, sizeof(uint32_t));
+    else
+        word_store(out, word);
+}
+
+static size_t encode(const struct field *field, const struct value *value, struct work *work, uint8_t *out) {
+    (void)work;
+    store_bits(field, bits_of_value(shape_of(field), value), out);
+    return (size_t)field->width;
+}
+
+static bool decode(const struct field *field, struct slice stored, struct work *work, struct value *value) {
+    (void)work;
+    *value = value_of_bits(shape_of(field), reordered(field, word_load(stored.data)));
+    return true;
+}
+
+/* Appends up to 19 digits to a value. */
+ALWAYS_INLINE uint64_t with_digits(uint64_t value, const uint8_t *start, size_t count) {
+    static const uint64_t powers[LANES + 1] = {1,
+                                               10,
+                                               100,
+                                               1000,
+                                               10000,
+                                               100000,
+                                               1000000,
+                                               10000000,
+                                               100000000,
+                                               1000000000,
+                                               10000000000,
+                                               100000000000,
+                                               1000000000000,
+                                               10000000000000,
+                                               100000000000000,
+                                               1000000000000000,
+                                               10000000000000000};
+    for (; count > LANES; count--)
+        value = value * 10 + (*start++ & 0x0FU);
+    return value * powers[count] + value_of_sixteen(start + count, count);
+}
+
+/* Takes a minus, digits and a mark, where the digits fit a word. */
+ALWAYS_INLINE bool lex_float(const struct lexer *lexer, const struct shape *shape, struct cell cell,
+                             uint64_t *bits) {
+    size_t length = cell.length;
+    if (length - 1 >= 2 * LANES - 1 || (lexer->exact_differs && (cell.flags & CELL_EXACT)))
+        return false;
+    size_t negative = cell.data[0] == '-';
+    uint32_t digits = vector_bits(vector_between(vector_load(cell.data), '0', '9')) |
+                      vector_bits(vector_between(vector_load(cell.data + LANES), '0', '9')) << LANES;
+    uint32_t others = ~digits & ((1U << length) - 1) & ~(uint32_t)negative;
+    size_t mark_at = (size_t)__builtin_ctz(others | 1U << length);
+    size_t whole = mark_at - negative;
+    size_t decimals = length - mark_at - (others != 0);
+    size_t first =
+        (size_t)__builtin_ctz(vector_bits(vector_between(vector_load(cell.data), '1', '9')) | 1U << LANES);
+    if ((others & (others - 1)) || (others && cell.data[mark_at] != lexer->mark[0]) || whole == 0 ||
+        length - mark_at == lexer->doubtful_tail || length > first + WORD_DIGITS)
+        return false;
+    uint64_t value =
+        with_digits(with_digits(0, cell.data + negative, whole), cell.data + mark_at + 1, decimals);
+    struct real real;
+    if (!real_from_digits(shape->format, value, -(int)decimals, &real))
+        return false;
+    *bits = bits_of_real(shape, real, negative);
+    return true;
+}
+
+static rowset encode_column(const struct field *field, const struct cell *cells, size_t count,
+                            struct work *work, struct strip out) {
+    const struct shape *shape = shape_of(field);
+    struct lexer lexer;
+    rowset done = 0;
+    if (!lexer_prepare(&lexer, field, work, 0))
+        return 0;
+    for (size_t row = 0; row < count; row++) {
+        uint64_t bits = 0;
+        if (lex_float(&lexer, shape, cells[row], &bits)) {
+            store_bits(field, bits, out.first + row * out.stride);
+            done |= one_row(row);
+        }
+    }
+    return done;
+}
+
+static rowset decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
+                            struct cell *cells) {
+    const struct shape *shape = shape_of(field);
+    for (size_t row = 0; row < count; row++) {
+        uint64_t bits = reordered(field, word_load(stored.first + row * stored.stride));
+        cells[row] = cell_of(plain_of_bits(shape, bits, &work->scratch), CELL_EXACT);
+    }
+    return rows_below(count);
+}
+
+const struct form float_form = {prepare, encode, decode, encode_column, decode_column};

@@ -3,12 +3,24 @@
 
 #include "layout/layout.h"
 
+enum compiler { COMPILER_IBM, COMPILER_GNUCOBOL };
+enum source_format { SOURCE_UNSTATED, SOURCE_FREE, SOURCE_VARIABLE, SOURCE_FIXED };
+enum occurs_rule { OCCURS_UNSTATED, OCCURS_IN_PLACE, OCCURS_OMITTED, OCCURS_AT_END };
+enum binary_range { RANGE_PICTURE, RANGE_BYTES };
+enum float_choice { FLOATS_UNSTATED, FLOATS_IEEE, FLOATS_IBM };
+
 /* What a copybook does not say. Zeroed, it is what z/OS does. */
 struct import_options {
-    const char *record; /* which 01 level, where there are several */
+    const char *record; /* which 01 level, where there are several; `read` has this option too */
+    enum compiler compiler;
+    enum source_format source_format;
+    enum occurs_rule unused;
+    enum binary_range binary_range;
+    enum float_choice float_format;
+    enum decimal_mark picture_mark;
 };
 
-/* The options above, by their command-line names. */
+/* The options above but `record`, by their command-line names. */
 extern const struct attribute import_attributes[];
 
 bool copybook_import(struct slice copybook, const char *name, const struct import_options *options,

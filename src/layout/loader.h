@@ -53,4 +53,4 @@ struct node *extend_tree(struct loader *loader, struct node *root);
 bool feed_is_needed(const struct node *root);
 bool feed_load(struct loader *loader, const struct node *root);
 
-#define FEED_ELEMENTS "param table header group trailer assert fill"
+#define FEED_ELEMENTS "param column table define skip header group trailer assert fill remove replace insert"

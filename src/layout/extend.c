@@ -1,0 +1,177 @@
+/* A layout that extends another is a list of changes to that one's tree. */
+#include "base/bounds.h"
+#include "layout/loader.h"
+#include "text/unicode.h"
+
+static bool is_among(const struct node *node, const char *names) {
+    struct slice list = slice_of(names);
+    for (struct slice name; next_word(&list, &name);)
+        if (slice_equal(name, slice_of(node->element->name)))
+            return true;
+    return false;
+}
+
+#define EDITS "remove replace insert"
+#define FORMATS "fixed delimited sequence"
+#define SEQUENCED RECORD_CHILDREN " case header record group trailer"
+
+static const char *name_of(const struct node *node) {
+    const char *name = node_get(node, node_is(node, "entry") ? "key" : "name");
+    return name != NULL || node_is(node, "assert") || is_among(node, "cap skip constant filler")
+               ? name
+               : node->element->name;
+}
+
+/* Whether an element may take the place of another. Parameters, columns, tables and the like each have names
+ * of their own. */
+static bool are_akin(const struct node *change, const struct node *old) {
+    if (is_among(change, EDITS))
+        return !node_is(old, "column");
+    return change->element == old->element ||
+           (is_among(change, FIELD_ELEMENTS) && is_among(old, FIELD_ELEMENTS));
+}
+
+static bool has_name(struct loader *loader, const struct node *node, const char *name) {
+    const char *own = name_of(node);
+    if (own == NULL || node_is(node, "entry"))
+        return own != NULL && strcmp(own, name) == 0;
+    return slice_equal(name_key(slice_of(own), loader->arena), name_key(slice_of(name), loader->arena));
+}
+
+/* The link to what a change is about. Groups and structs are looked into, so a change need not repeat them.
+ */
+static struct node **find(struct loader *loader, struct node *parent, const struct node *change,
+                          const char *name) {
+    for (struct node **link = &parent->children; *link != NULL; link = &(*link)->next)
+        if ((is_among(change, FORMATS) && is_among(*link, FORMATS)) ||
+            (name != NULL && are_akin(change, *link) && has_name(loader, *link, name)))
+            return link;
+    FOR_EACH_CHILD (child, parent) {
+        struct node **link =
+            is_among(child, "group struct repeat choice case") ? find(loader, child, change, name) : NULL;
+        if (link != NULL)
+            return link;
+    }
+    return NULL;
+}
+
+static void splice(struct node **link, struct node *first) {
+    struct node **end = &first;
+    while (*end != NULL)
+        end = &(*end)->next;
+    *end = *link;
+    *link = first;
+}
+
+static bool apply_edit(struct loader *loader, struct node *parent, struct node *edit) {
+    const char *after = node_get(edit, "after");
+    const char *name = after != NULL ? after : node_get(edit, node_is(edit, "insert") ? "before" : "name");
+    if (name == NULL || (after != NULL && node_get(edit, "before") != NULL))
+        return node_fail(edit, loader->error, "<%s> needs %s", edit->element->name,
+                         node_is(edit, "insert") ? "either before= or after=" : "name=");
+    struct node **link = find(loader, parent, edit, name);
+    if (link == NULL)
+        return node_fail(edit, loader->error, "the layout that is extended has nothing named %s here", name);
+    FOR_EACH_CHILD (child, edit)
+        if (!is_among(child, parent->element->children) && !node_is(child, "cap"))
+            return node_fail(child, loader->error, "<%s> does not belong in <%s>", child->element->name,
+                             parent->element->name);
+    if (!node_is(edit, "insert"))
+        *link = (*link)->next;
+    splice(after != NULL ? &(*link)->next : link, edit->children);
+    return true;
+}
+
+static void unset(struct node *node, const char *attribute) {
+    for (struct setting **link = &node->settings; *link != NULL; link = &(*link)->next) {
+        if (strcmp((*link)->name, attribute) == 0) {
+            *link = (*link)->next;
+            return;
+        }
+    }
+}
+
+/* A field has one source, so a new one displaces the old. An empty expression takes the old one away. */
+static void merge_settings(struct loader *loader, struct node *old, const struct node *change) {
+    static const char *const expressions[] = {"value", "fallback", "when", "match"};
+    if (is_among(old, FIELD_ELEMENTS) && node_get(change, "value") != NULL) {
+        unset(old, "fallback");
+        unset(old, "from");
+        unset(old, "optional");
+    }
+    if (node_get(change, "from") != NULL || node_get(change, "fallback") != NULL)
+        unset(old, "value");
+    for (const struct setting *setting = change->settings; setting != NULL; setting = setting->next)
+        node_set(old, setting->name, setting->value, loader->arena);
+    for (size_t i = 0; i < COUNT_OF(expressions) && !node_is(old, "entry"); i++)
+        if (node_get(old, expressions[i]) != NULL && node_get(old, expressions[i])[0] == '\0')
+            unset(old, expressions[i]);
+    if (change->text[0] != '\0')
+        old->text = change->text;
+    if (old->children == NULL) {
+        old->file = change->file;
+        old->line = change->line;
+    }
+}
+
+static bool merge(struct loader *loader, struct node *old, struct node *changes);
+
+static bool apply_change(struct loader *loader, struct node *parent, struct node *change) {
+    struct node **link = find(loader, parent, change, name_of(change));
+    if (link != NULL && (*link)->element == change->element)
+        return merge(loader, *link, change);
+    if (link == NULL && is_among(change, SEQUENCED) && !node_is(parent, "defaults"))
+        return node_fail(
+            change, loader->error,
+            "the layout that is extended has no such <%s> here; mend its name, or add it with <insert>",
+            change->element->name);
+    if (link != NULL)
+        *link = (*link)->next;
+    else
+        for (link = &parent->children; *link != NULL;)
+            link = &(*link)->next;
+    splice(link, change);
+    return true;
+}
+
+static bool merge(struct loader *loader, struct node *old, struct node *changes) {
+    merge_settings(loader, old, changes);
+    for (struct node *change = changes->children, *next; change != NULL; change = next) {
+        next = change->next;
+        change->next = NULL;
+        if (!(is_among(change, EDITS) ? apply_edit : apply_change)(loader, old, change))
+            return false;
+    }
+    return true;
+}
+
+static bool has_no_edits(struct loader *loader, const struct node *node) {
+    if (is_among(node, EDITS))
+        return node_fail(node, loader->error,
+                         "<%s> changes a layout that is extended, and there is none here",
+                         node->element->name);
+    FOR_EACH_CHILD (child, node)
+        if (!has_no_edits(loader, child))
+            return false;
+    return true;
+}
+
+static struct node *extend(struct loader *loader, struct node *root, size_t depth) {
+    const char *name = node_get(root, "extends");
+    if (name != NULL && depth >= MAX_NESTING) {
+        node_set_error(root, loader->error, "layouts extend each other in a circle, or more than %d deep",
+                       MAX_NESTING);
+        return NULL;
+    }
+    if (name != NULL) {
+        struct node *base = loader_read(loader, name, root);
+        if (base == NULL || (base = extend(loader, base, depth + 1)) == NULL || !merge(loader, base, root))
+            return NULL;
+        root = base;
+    }
+    return has_no_edits(loader, root) ? root : NULL;
+}
+
+struct node *extend_tree(struct loader *loader, struct node *root) {
+    return extend(loader, root, 0);
+}

@@ -1,0 +1,223 @@
+/* What a layout says beyond its fields: the order of its records, and how their values are computed.
+ *
+ * Level 0 is the file, and each group is one level deeper; rows lie in the deepest. Everything that can be
+ * counted, or that holds expressions, is a part. Parts are numbered in the order in which they are written:
+ *
+ *     opener, headers, (the next level, or else: row records, the row itself), trailers, closer
+ */
+#pragma once
+
+#include "expr/expr.h"
+#include "layout/layout.h"
+#include "layout/node.h"
+
+enum feed_trait {
+    TRAIT_COLUMN = FIRST_OWN_TRAIT,     /* it names an input column */
+    TRAIT_TOTAL = FIRST_OWN_TRAIT << 1, /* it names a total or counter that reaches beyond the row */
+    /* These three also pass through the fields that it names. */
+    TRAIT_LATE = FIRST_OWN_TRAIT << 2,  /* it cannot be written until the rows before it have been counted */
+    TRAIT_AHEAD = FIRST_OWN_TRAIT << 3, /* nor until its group has closed */
+    TRAIT_CLOCK = FIRST_OWN_TRAIT << 4,
+};
+
+enum leaf_kind {
+    LEAF_PARAMETER, /* these four give text */
+    LEAF_CLOCK,
+    LEAF_COLUMN,
+    LEAF_FIELD,
+    LEAF_PRESENT, /* whether the row, or the group, has the part */
+    LEAF_TIMES,   /* how often the row has it */
+    LEAF_PIECE,   /* which of those times this is, from 1 */
+    LEAF_BEFORE,  /* a measure, from the start of `level` to just before `part`, or before its row */
+    LEAF_WHOLE,   /* a measure over the whole of `level` */
+};
+
+struct leaf {
+    enum leaf_kind kind;
+    size_t index; /* of the parameter, column or measure; for the clock, whether it has the time */
+    size_t level;
+    const struct part *part;
+    const struct rule *rule; /* the field; or one that stores the column just as it came, if any does */
+    bool needed;             /* an optional column that must be there if this is evaluated */
+};
+
+/* How one field gets its value. */
+struct rule {
+    struct field *field;
+    const struct part *part;
+    size_t number;            /* among all the feed's rules */
+    ptrdiff_t column;         /* taken wherever the extract has it; -1 for none */
+    const struct expr *expr;  /* for when there is no column; may be NULL */
+    const struct expr *check; /* what the field must hold when it is read; NULL if it is data */
+    const struct expr *leaf;  /* its own LEAF_FIELD, once anything has named it */
+    struct cell stand_in;     /* a value that the field accepts, to hold the place of a late one */
+};
+
+enum direction { ON_NEITHER, ON_WRITE, ON_READ, ON_BOTH };
+
+struct assertion {
+    const struct expr *test;
+    const char *message, *place;
+    enum direction on;
+};
+
+enum part_kind { PART_OPENER, PART_HEADER, PART_RECORD, PART_ROW, PART_TRAILER, PART_CLOSER, PART_FILL };
+
+struct indexes {
+    size_t *each;
+    size_t count;
+};
+
+struct part {
+    enum part_kind kind;
+    const char *name, *place;
+    size_t index, level;
+    const struct node *node;
+    struct record *record;     /* NULL for an opener, a closer or the row */
+    const struct part *family; /* the part that as= names, or itself */
+    struct rule *rules;        /* one for each field */
+    const struct rule *split;  /* the text that runs on over as many records as it needs */
+    const struct expr *when;   /* NULL for always */
+    const struct expr *match;  /* recognises it when reading; may be NULL */
+    bool match_is_when;        /* it then only chooses among records that look alike */
+    bool read_only;
+    struct assertion *assertions;
+    size_t assertion_count;
+    unsigned traits;      /* of all its rules and assertions */
+    struct indexes terms; /* that it adds to, among the feed's */
+};
+
+/* What one part adds to a measure: a running count or sum. */
+struct term {
+    size_t measure;
+    const struct part *part;
+    const struct expr *where;  /* NULL for always */
+    const struct expr *amount; /* NULL for 1 */
+    bool readable;             /* a file holds all that it needs */
+};
+
+/* Text that is the same in all the rows of a level. A change in one that `divides` begins a new group. */
+struct key {
+    const struct expr *text;
+    const char *name;
+    size_t level;
+    bool divides;
+    struct indexes columns; /* that it depends on */
+};
+
+struct cap {
+    size_t measure;
+    const struct expr *max; /* the same throughout a job */
+    const char *total, *place;
+};
+
+enum unsorted_rule { UNSORTED_ERROR, UNSORTED_NEW_GROUP, UNSORTED_GATHER };
+
+struct level {
+    const char *name, *by;
+    enum unsorted_rule unsorted;
+    int64_t max_rows, pack;
+    struct part *opener, *closer;
+    size_t headers_end, first_trailer; /* part numbers */
+    struct cap *caps;
+    size_t cap_count;
+};
+
+enum parameter_type {
+    PARAMETER_TEXT,
+    PARAMETER_DIGITS,
+    PARAMETER_INTEGER,
+    PARAMETER_DECIMAL,
+    PARAMETER_DATE
+};
+
+struct parameter {
+    const char *name, *default_text, *values, *help;
+    enum parameter_type type;
+    bool sensitive;
+};
+
+/* One place where a file shows a column of the flat table. */
+struct store {
+    const struct part *part;
+    const struct rule *rule; /* or NULL, where the part's being there says: */
+    struct cell implied;     /* the value; for an opener, the number of the group's first record */
+};
+
+struct flat_column {
+    struct column column;
+    struct store *stores; /* the best first */
+    size_t store_count;
+    struct cell otherwise;
+};
+
+struct feed {
+    struct part *parts;
+    size_t part_count;
+    struct level *levels;
+    size_t level_count;
+    size_t first_record; /* part number; the row records end at `row` */
+    struct part *row, *fill;
+    int64_t fill_multiple;
+    bool fill_is_optional;
+    const struct expr *skip; /* rows that are left out; may be NULL */
+    struct parameter *parameters;
+    size_t parameter_count;
+    struct term *terms;
+    size_t term_count, measure_count;
+    struct key *keys;
+    size_t key_count;
+    struct assertion *job_assertions; /* those of parameters alone */
+    size_t job_assertion_count;
+    size_t rule_count, constant_count;
+    size_t named_column_count; /* the layout's other columns only carry a flat table back */
+    const char **column_help;  /* for each named column; an item may be NULL */
+    struct flat_column *flat;
+    size_t flat_count;
+};
+
+#define FOR_EACH_RULE(each, part)                                                                            \
+    for (struct rule *each = (part)->rules; (each) && (each) < (part)->rules + (part)->record->field_count;  \
+         (each)++)
+
+static inline const struct leaf *leaf_of(const struct expr *expr) {
+    return expr->run == NULL ? expr->detail : NULL;
+}
+
+static inline bool has_trait(const struct expr *expr, unsigned traits) {
+    return expr != NULL && (expr->traits & traits) != 0;
+}
+
+static inline bool is_in_row(const struct part *part) {
+    return part->kind == PART_RECORD || part->kind == PART_ROW;
+}
+
+/* Among the columns of the field's own record. */
+static inline size_t column_in_record(const struct rule *rule) {
+    return (size_t)rule->part->record->column_of[rule - rule->part->rules];
+}
+
+/* Whether a record has been written, or belongs to the same row, wherever `from` is. */
+bool is_in_sight(const struct part *part, const struct part *from);
+
+/* Whether the order of the records in a file shows where each row begins. */
+bool rows_are_evident(const struct feed *feed);
+
+/* Gathers the input columns that writing needs for some expressions, through the fields that they name. */
+struct column_search {
+    struct indexes found;
+    bool *column_seen, *rule_seen, *part_seen;
+    struct arena *arena;
+};
+
+struct column_search column_search_of(const struct layout *layout, struct arena *arena);
+void search_expr(struct column_search *search, const struct expr *expr);
+void search_rule(struct column_search *search, const struct rule *rule);
+
+/* Checks a value for a parameter, and gives its plain form; NULL, or words that follow the quoted value. */
+const char *parameter_accept(const struct parameter *parameter, const char *given, const char **plain,
+                             struct arena *arena);
+
+/* For `fixrec describe`: the parameters and input columns; and where and when a record is written. */
+void feed_describe(const struct layout *layout, struct buffer *out);
+void feed_describe_role(const struct layout *layout, const struct record *record, struct buffer *out);

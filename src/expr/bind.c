@@ -3,7 +3,7 @@
 #include "expr/function.h"
 #include "text/unicode.h"
 
-enum { MAX_NODES = 500000 };
+enum { MAX_NODES = 500000, MAX_DEPTH = 2 * MAX_EXPRESSION_DEPTH };
 
 static const struct function *const tables[] = {logic_functions, number_functions, text_functions,
                                                 date_functions, check_digit_functions};
@@ -168,6 +168,19 @@ static const struct expr *fold(struct binder *binder, const struct expr *call) {
                        (is_condition ? values.truth : values.null) & 1, call->source);
 }
 
+static bool is_within_limits(struct binder *binder, size_t depth) {
+    if (depth > MAX_DEPTH)
+        expr_refuse(binder,
+                    "an expression nests more than %d deep, counting the fields and definitions that it uses",
+                    MAX_DEPTH);
+    else if (++binder->made > MAX_NODES)
+        expr_refuse(binder, "the layout's expressions have more than %d parts", MAX_NODES);
+    else
+        return true;
+    binder->is_exhausted = true;
+    return false;
+}
+
 static const struct expr *complete(struct binder *binder, struct expr *call) {
     if (call->function->prepare != NULL && !call->function->prepare(binder, call))
         return NULL;
@@ -175,10 +188,8 @@ static const struct expr *complete(struct binder *binder, struct expr *call) {
         call->traits |= call->arguments[i]->traits;
         call->depth = MAX(call->depth, call->arguments[i]->depth + 1);
     }
-    if (call->depth > 2 * (size_t)MAX_EXPRESSION_DEPTH)
-        return expr_refuse(binder, "it nests too deep, counting the fields and definitions that it uses");
-    if (++binder->made > MAX_NODES)
-        return expr_refuse(binder, "the layout's expressions have more than %d parts", MAX_NODES);
+    if (!is_within_limits(binder, call->depth))
+        return NULL;
     call->slot = call->traits & TRAIT_VARIES ? 0 : binder->constant_count++;
     return call->traits & (TRAIT_VARIES | TRAIT_OF_JOB) ? call : fold(binder, call);
 }
@@ -253,9 +264,8 @@ static const struct expr *bind_node(struct binder *binder, const struct syntax *
 }
 
 const struct expr *expr_bind(struct binder *binder, const struct syntax *syntax) {
-    if (binder->nesting > 2 * (size_t)MAX_EXPRESSION_DEPTH || binder->made++ > MAX_NODES)
-        return expr_refuse(binder, "it nests too deep or has too many parts, counting the fields and "
-                                   "definitions that it uses");
+    if (!is_within_limits(binder, binder->nesting))
+        return NULL;
     binder->nesting++;
     const struct expr *expr = bind_node(binder, syntax);
     binder->nesting--;

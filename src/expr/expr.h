@@ -61,6 +61,7 @@ struct binder {
     const struct table *(*find_table)(struct binder *binder, const char *name);
     const char *problem; /* why the latest function gave NULL */
     size_t made, constant_count, nesting;
+    bool is_exhausted;   /* a limit was passed, which can befall any call */
     struct batch *trial; /* for working out literals */
     struct arena *arena;
 };

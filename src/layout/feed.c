@@ -278,6 +278,8 @@ bool feed_load(struct loader *base, const struct node *root) {
     if (!declare_columns(&loader, root) || !bind_all(&loader) || !plan_reading(&loader))
         return false;
     plan_keys(&loader);
+    for (size_t i = 0; i < feed->part_count; i++)
+        feed->parts[i].role = role_of(feed, &feed->parts[i], arena);
     feed->constant_count = loader.binder.constant_count;
-    return true;
+    return !loader.binder.is_exhausted || node_fail(root, base->error, "%s", loader.binder.problem);
 }

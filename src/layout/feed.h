@@ -73,13 +73,15 @@ struct part {
     const char *name, *place;
     size_t index, level;
     const struct node *node;
-    struct record *record;     /* NULL for an opener, a closer or the row */
-    const struct part *family; /* the part that as= names, or itself */
-    struct rule *rules;        /* one for each field */
-    const struct rule *split;  /* the text that runs on over as many records as it needs */
-    const struct expr *when;   /* NULL for always */
-    const struct expr *match;  /* recognises it when reading; may be NULL */
-    bool match_is_when;        /* it then only chooses among records that look alike */
+    const char *role;           /* in words, for describe */
+    struct record *record;      /* NULL for an opener, a closer or the row */
+    const struct part *family;  /* the part that as= names, or itself */
+    struct rule *rules;         /* one for each field */
+    const struct rule *split;   /* the text that runs on over as many records as it needs */
+    const struct expr *when;    /* NULL for always */
+    const struct expr *present; /* its LEAF_PRESENT, if it has a `when` */
+    const struct expr *match;   /* recognises it when reading; may be NULL */
+    bool match_is_when;         /* it then only chooses among records that look alike */
     bool read_only;
     struct assertion *assertions;
     size_t assertion_count;
@@ -91,7 +93,7 @@ struct part {
 struct term {
     size_t measure;
     const struct part *part;
-    const struct expr *where;  /* NULL for always */
+    const struct expr *where;  /* NULL for always; in a row, it includes that the part is there */
     const struct expr *amount; /* NULL for 1 */
     bool readable;             /* a file holds all that it needs */
 };
@@ -220,4 +222,4 @@ const char *parameter_accept(const struct parameter *parameter, const char *give
 
 /* For `fixrec describe`: the parameters and input columns; and where and when a record is written. */
 void feed_describe(const struct layout *layout, struct buffer *out);
-void feed_describe_role(const struct layout *layout, const struct record *record, struct buffer *out);
+const char *feed_record_role(const struct layout *layout, const struct record *record);

@@ -48,6 +48,8 @@ void search_expr(struct column_search *search, const struct expr *expr) {
 
 static void add_key(struct feed_loader *loader, struct key key) {
     struct feed *feed = loader->feed;
+    if (key.text == NULL)
+        return;
     for (size_t i = 0; i < feed->key_count; i++) {
         const struct leaf *old = leaf_of(feed->keys[i].text);
         const struct leaf *new = leaf_of(key.text);

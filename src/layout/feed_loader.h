@@ -95,6 +95,9 @@ const char *place_of_node(const struct feed_loader *loader, const struct node *n
 const struct rule *faithful_store(struct feed_loader *loader, size_t column, const struct part *from);
 bool plan_reading(struct feed_loader *loader);
 
+/* feed_describe.c */
+const char *role_of(const struct feed *feed, const struct part *part, struct arena *arena);
+
 /* feed_keys.c */
 bool bind_divisions(struct feed_loader *loader);
 void plan_keys(struct feed_loader *loader);

@@ -175,6 +175,7 @@ static bool bind_part(struct feed_loader *loader, struct part *part) {
         return true;
     if (!bind_when(loader, part))
         return false;
+    part->present = part->when != NULL ? part_leaf(loader, part, LEAF_PRESENT) : NULL;
     FOR_EACH_RULE (rule, part)
         if (!bind_rule(loader, rule))
             return false;

@@ -236,6 +236,12 @@ bool bind_terms(struct feed_loader *loader) {
         if (!bind_term_part(loader, i, loader->pending[i].where, EXPR_CONDITION, &where) ||
             !bind_term_part(loader, i, loader->pending[i].amount, EXPR_NUMBER, &amount))
             return false;
+        const struct part *part = feed->terms[i].part;
+        if (is_in_row(part) && where == NULL && amount == NULL && (part->split != NULL || part->read_only))
+            amount = part_leaf(loader, part, LEAF_TIMES);
+        if (is_in_row(part) && part->when != NULL)
+            where = where != NULL ? EXPR_CALL(&loader->binder, "and", part->present, where) : part->present;
+
         feed->terms[i].where = where;
         feed->terms[i].amount = amount;
     }

@@ -17,8 +17,8 @@ struct node {
     struct node *children, *next;
 };
 
-#define FOR_EACH_CHILD(child, node)                                                                          \
-    for (struct node *child = (node)->children; child; (child) = (child)->next)
+#define FOR_EACH_CHILD(child, parent)                                                                        \
+    for (struct node *child = (parent)->children; child; (child) = (child)->next)
 
 struct node *node_parse(struct slice xml, const char *file, struct arena *arena, struct error *error);
 

@@ -1,0 +1,138 @@
+#include "engine/account.h"
+
+#include "base/cpu.h"
+#include "engine/rejects.h"
+#include "io/descriptor.h"
+#include "text/show.h"
+
+#include <inttypes.h>
+
+enum { MOST_LISTED = 20, MOST_COUNTED = 10000 };
+
+static bool may_reject(const struct account *account, const struct problem *problem, uint64_t rejected) {
+    int64_t most = account->options->max_rejects;
+    return account->rejects != NULL && problem->raw.data != NULL && !account->counted_before &&
+           (most == UNSTATED || rejected < (uint64_t)most);
+}
+
+/* A failing job reads on, to list and count its bad rows, unless it is live or has had its allowance. */
+static bool gives_up(const struct account *account) {
+    const struct judgement *judgement = &account->judgement;
+    return account_is_failing(account) &&
+           (account->rejects != NULL || account->options->files.flush_every > 0 ||
+            judgement->bad_rows + judgement->faults == MOST_COUNTED);
+}
+
+struct verdict account_judge(struct account *account, struct chunk *chunk) {
+    struct judgement *judgement = &account->judgement;
+    struct verdict verdict = {.counts = true, .writes = !account_is_failing(account), .before = *judgement};
+    const struct problem *problems = BUFFER_ITEMS(&chunk->problems, struct problem);
+    uint64_t sample = (uint64_t)account->options->infer.sample;
+    while (verdict.problem_count < BUFFER_COUNT(&chunk->problems, struct problem) && !judgement->gave_up) {
+        const struct problem *problem = &problems[verdict.problem_count];
+        if (sample > 0 && judgement->rows + problem->rows_before >= sample)
+            break;
+        verdict.problem_count++;
+        if (may_reject(account, problem, judgement->rejected)) {
+            judgement->rejected++;
+            continue;
+        }
+        chunk->row_count = MIN(chunk->row_count, problem->rows_before);
+        ++*(problem->raw.data != NULL ? &judgement->bad_rows : &judgement->faults);
+        judgement->gave_up = gives_up(account);
+    }
+    judgement->rows += chunk->rows_read;
+    judgement->gave_up |= sample > 0 && judgement->rows >= sample;
+    verdict.ends_job = judgement->gave_up;
+    return verdict;
+}
+
+struct verdict account_judge_again(struct account *account, struct chunk *chunk, struct verdict first) {
+    account->judgement = first.before;
+    struct verdict verdict = account_judge(account, chunk);
+    verdict.writes = first.writes;
+    return verdict;
+}
+
+static const char *message_of(const struct account *account, const struct chunk *chunk,
+                              const struct problem *problem) {
+    const char *name = show_text(slice_of(chunk->name), chunk->arena);
+    if (problem->line == 0)
+        return arena_printf(chunk->arena, "%s: %s", name, problem->message);
+    return arena_printf(chunk->arena, "%s:%s%" PRIu64 ": %s", name, account->counts_records ? " record " : "",
+                        problem->line, problem->message);
+}
+
+static void report_problem(struct account *account, struct chunk *chunk, const struct problem *problem,
+                           bool rejected) {
+    const struct listeners *listeners = account->listeners;
+    /* What ends a job under --rejects is always shown, since no file of reasons will be left. */
+    bool listed = account->listed++ < MOST_LISTED || (account->rejects != NULL && !rejected);
+    if (!listed && !rejected)
+        return;
+    const char *message = message_of(account, chunk, problem);
+    if (listed && listeners->on_bad_row != NULL)
+        listeners->on_bad_row(listeners->bad_row_context, message);
+    if (rejected)
+        rejects_add(account->rejects, problem->raw, message);
+}
+
+static void add_to_summary(fixrec_summary *summary, const struct chunk *chunk, bool written) {
+    summary->rows_read += chunk->rows_read;
+    summary->lines_skipped += chunk->lines_skipped;
+    if (!written)
+        return;
+    summary->rows_written += chunk->row_count;
+    summary->values_cut += chunk->changes[CHANGE_CUT];
+    summary->values_rounded += chunk->changes[CHANGE_ROUNDED];
+    summary->values_replaced += chunk->changes[CHANGE_REPLACED];
+}
+
+bool account_commit(struct account *account, struct chunk *chunk, struct verdict verdict, uint64_t position,
+                    struct error *error) {
+    fixrec_summary *summary = account->summary;
+    for (size_t i = 0; i < verdict.problem_count; i++) {
+        const struct problem *problem = &BUFFER_ITEMS(&chunk->problems, struct problem)[i];
+        bool rejected = may_reject(account, problem, summary->rows_rejected);
+        summary->rows_rejected += rejected;
+        report_problem(account, chunk, problem, rejected);
+    }
+    if (verdict.counts && !account->counted_before)
+        add_to_summary(summary, chunk, verdict.writes);
+    summary->bytes_read = MAX(summary->bytes_read, account->bytes_before + position);
+    summary->seconds = clock_seconds() - account->start;
+    if (account->listeners->on_progress != NULL)
+        account->listeners->on_progress(account->listeners->progress_context, summary);
+    return (account->rejects == NULL || rejects_flush(account->rejects, error)) &&
+           not_cancelled(account->cancelled, error);
+}
+
+static const char *plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static bool fail_for_problems(const struct account *account, struct error *error) {
+    const struct judgement *judgement = &account->judgement;
+    const char *row = account->counts_records ? "record" : "row";
+    if (account->rejects != NULL && judgement->bad_rows > 0 && !account->counted_before)
+        return fail(error, FIXREC_BAD_DATA, "more bad %ss than the %" PRId64 " that --max-rejects allows",
+                    row, account->options->max_rejects);
+    uint64_t count = judgement->bad_rows + judgement->faults;
+    return fail(error, FIXREC_BAD_DATA, "%s%" PRIu64 " %s%s%s%s", count == MOST_COUNTED ? "at least " : "",
+                count, judgement->faults > 0 ? "" : "bad ", judgement->faults > 0 ? "fault" : row,
+                plural(count), count > MOST_LISTED ? " (the first 20 are listed)" : "");
+}
+
+bool account_settle(const struct account *account, struct error *error) {
+    const fixrec_summary *summary = account->summary;
+    int64_t expected = account->options->expect_rows;
+    if (account_is_failing(account))
+        return fail_for_problems(account, error);
+    if (summary->rows_rejected > 0 && summary->rows_rejected == summary->rows_read)
+        return fail(error, FIXREC_BAD_DATA, "every row was rejected (%" PRIu64 " bad row%s)",
+                    summary->rows_rejected, plural(summary->rows_rejected));
+    if (expected != UNSTATED && summary->rows_read != (uint64_t)expected)
+        return fail(error, FIXREC_BAD_DATA, "read %" PRIu64 " row%s, but --expect-rows is %" PRId64,
+                    summary->rows_read, plural(summary->rows_read), expected);
+    return true;
+}

@@ -1,0 +1,59 @@
+/* Keeps count of a job's rows, and decides what a bad one means: a reject, or the end of the output. */
+#pragma once
+
+#include "batch/chunk.h"
+#include "engine/options.h"
+
+struct listeners {
+    fixrec_bad_row_callback *on_bad_row;
+    void *bad_row_context;
+    fixrec_progress_callback *on_progress;
+    void *progress_context;
+};
+
+struct judgement {
+    uint64_t rows, rejected;
+    uint64_t bad_rows, faults; /* that fail the job */
+    bool gave_up;              /* before the end of the input */
+};
+
+/* What to do with one chunk. */
+struct verdict {
+    bool counts, writes, ends_job;
+    size_t problem_count; /* of its first problems, to be reported */
+    struct judgement before;
+};
+
+struct account {
+    const struct options *options;
+    const struct listeners *listeners;
+    const atomic_bool *cancelled;
+    fixrec_summary *summary;
+    struct rejects *rejects; /* NULL without --rejects */
+    double start;
+
+    /* Set between passes. */
+    const char *input_name;
+    bool counts_records;
+    bool counted_before; /* the rows come round a second time */
+    uint64_t bytes_before;
+
+    struct judgement judgement; /* in turns to tally */
+    uint64_t listed;            /* in turns to commit */
+};
+
+/* In a turn to tally. Lowers the chunk's row count if the output is to stop inside it. The second is for when
+ * the writer has added faults. */
+struct verdict account_judge(struct account *account, struct chunk *chunk);
+struct verdict account_judge_again(struct account *account, struct chunk *chunk, struct verdict first);
+
+/* In a turn to commit. `position` is how much of the current input has been read. */
+bool account_commit(struct account *account, struct chunk *chunk, struct verdict verdict, uint64_t position,
+                    struct error *error);
+
+static inline bool account_is_failing(const struct account *account) {
+    return account->judgement.bad_rows + account->judgement.faults > 0;
+}
+
+/* After the last row: fails for bad rows, too many rejects, or another number of rows than was expected. */
+bool account_settle(const struct account *account, struct error *error);

@@ -1,0 +1,215 @@
+#include "engine/conversion.h"
+
+#include "engine/rejects.h"
+#include "io/descriptor.h"
+#include "text/show.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+static bool is_dash(const char *path) {
+    return path != NULL && strcmp(path, "-") == 0;
+}
+
+static bool check_options(fixrec_job *job) {
+    const struct options *options = &job->options;
+    bool to_descriptor = job->command != FIXREC_CHECK && options->files.template == NULL &&
+                         (options->output == NULL || is_dash(options->output));
+    int sharers = (to_descriptor && job->output_fd == STDOUT_FILENO) + is_dash(options->rejects) +
+                  is_dash(options->report);
+    if (sharers > 1)
+        return fail(&job->error, FIXREC_BAD_USAGE,
+                    "only one of the output, --rejects and --report can go to standard output");
+    if (options->max_rejects != UNSTATED && options->rejects == NULL)
+        return fail(&job->error, FIXREC_BAD_USAGE, "--max-rejects needs --rejects, so that no row is lost");
+    return true;
+}
+
+struct conversion *conversion_begin(fixrec_job *job) {
+    const struct options *options = &job->options;
+    struct arena *arena = job->run_arena;
+    struct conversion *conversion = ARENA_NEW(arena, struct conversion);
+    *conversion = (struct conversion){job, .feed = {.parameters = options->parameters, .arena = arena},
+                                      .inputs_json = buffer_new(arena), .readers_json = buffer_new(arena)};
+    if (!check_options(job) || !options_clock(options, &conversion->feed.now, arena, &job->error) ||
+        (options->report != NULL && !extras_claim(&job->extras, "--report", options->report, &job->error)))
+        return NULL;
+    if (job->command == FIXREC_WRITE && !feed_parameters(job->layout, options->parameters, options->set_file,
+                                                         &conversion->feed.parameters, arena, &job->error))
+        return NULL;
+    if (options->rejects != NULL)
+        job->account.rejects =
+            rejects_new(options->rejects, options->files.flush_every > 0, &job->extras, &job->error);
+    job->conversion = conversion;
+    return !failed(&job->error) && inputs_measure(job) ? conversion : NULL;
+}
+
+static void *no_lane(struct writer *writer, struct arena *arena) {
+    (void)writer, (void)arena;
+    return NULL;
+}
+
+static void ignore_chunk(struct writer *writer, void *lane) {
+    (void)writer, (void)lane;
+}
+
+static void ignore_batch(struct writer *writer, void *lane, struct batch *batch) {
+    (void)writer, (void)lane, (void)batch;
+}
+
+static struct encoder *encoder_of(const struct layout *layout, struct arena *arena) {
+    if (layout->format == FORMAT_FIXED)
+        return fixed_encoder_new(layout, arena);
+    return layout->format == FORMAT_DELIMITED ? delimited_encoder_new(layout, arena)
+                                              : sequence_encoder_new(layout, arena);
+}
+
+static struct output *open_output(struct conversion *conversion, struct encoder *encoder) {
+    fixrec_job *job = conversion->job;
+    job->options.files.path = job->options.output;
+    struct output_setup setup = {
+        .options = &job->options.files,
+        .fd = job->output_fd,
+        .layout = conversion->feed.layout,
+        .encoder = encoder,
+        .parameters = conversion->feed.parameters,
+        .now = conversion->feed.now,
+        .protected_paths = job->extras.paths,
+        .protected_count = job->extras.path_count,
+        .gcs = job->gcs,
+        .cancelled = &job->cancelled,
+        .arena = arena_child(job->run_arena),
+    };
+    return output_open(&setup, &job->error);
+}
+
+static bool open_writer(struct conversion *conversion, struct encoder *encoder) {
+    fixrec_job *job = conversion->job;
+    const struct layout *layout = conversion->feed.layout;
+    conversion->output = open_output(conversion, encoder);
+    if (conversion->output == NULL)
+        return false;
+    if (layout->feed == NULL || layout != job->layout) {
+        conversion->writer = table_writer_new(conversion->output, job->run_arena);
+        return true;
+    }
+    conversion->writer = feed_writer_new(&conversion->feed, encoder, conversion->output, &job->error);
+    if (conversion->writer != NULL && feed_gathers(layout))
+        conversion->gathering = gathering_new(&conversion->feed, encoder, &job->error);
+    return !failed(&job->error);
+}
+
+static void use_writer(struct conversion *conversion, struct writer *writer) {
+    fixrec_job *job = conversion->job;
+    conversion->pipeline =
+        pipeline_new(writer, &job->account, (size_t)job->options.threads, &job->stop_reading, job->run_arena);
+}
+
+bool conversion_open(struct conversion *conversion, const struct layout *layout, struct encoder *encoder) {
+    struct arena *arena = conversion->job->run_arena;
+    conversion->feed.layout = layout;
+    if (layout == NULL) {
+        conversion->writer = ARENA_NEW(arena, struct writer);
+        *conversion->writer = (struct writer){no_lane, ignore_chunk, ignore_batch};
+    } else if (!open_writer(conversion, encoder != NULL ? encoder : encoder_of(layout, arena))) {
+        return false;
+    }
+    use_writer(conversion,
+               conversion->gathering != NULL ? gathering_writer(conversion->gathering) : conversion->writer);
+    return true;
+}
+
+void conversion_begin_input(struct conversion *conversion, const struct pass *pass, const char *encoding) {
+    struct account *account = &conversion->job->account;
+    account->input_name = arena_string(conversion->job->run_arena, slice_of(pass->name));
+    account->counts_records = pass->reader->counts_records;
+    if (account->rejects != NULL)
+        rejects_begin_input(account->rejects, pass->reader, encoding);
+}
+
+bool conversion_end_input(struct conversion *conversion, const struct pass *pass) {
+    fixrec_job *job = conversion->job;
+    struct account *account = &job->account;
+    struct reader *reader = pass->reader;
+    if (account->judgement.gave_up)
+        return account_settle(account, &job->error);
+    if (reader->end != NULL && !reader->end(reader, &job->error))
+        return false;
+    if (account->rejects != NULL)
+        rejects_end_input(account->rejects);
+    uint64_t bytes = pass->origin != NULL ? pass->origin->position : 0;
+    job->summary.lines_skipped += reader->lines_skipped;
+    job->summary.bytes_read = account->bytes_before += bytes;
+    report_add_input(conversion, pass->name, bytes);
+    if (reader->report != NULL)
+        reader->report(reader, conversion->readers_json);
+    return true;
+}
+
+bool conversion_take_input(struct conversion *conversion, const struct pass *pass, const char *encoding) {
+    conversion_begin_input(conversion, pass, encoding);
+    return pipeline_run(conversion->pipeline, pass, &conversion->job->error) &&
+           conversion_end_input(conversion, pass);
+}
+
+static bool write_gathered_rows(struct conversion *conversion) {
+    fixrec_job *job = conversion->job;
+    if (!pipeline_end(conversion->pipeline, &job->error))
+        return false;
+    struct pass pass = {
+        gathering_reader(conversion->gathering, chunk_limits_for(job, job->layout), &job->error),
+        job->account.input_name};
+    job->account.counted_before = true;
+    use_writer(conversion, conversion->writer);
+    return pass.reader != NULL && pipeline_run(conversion->pipeline, &pass, &job->error) &&
+           account_settle(&job->account, &job->error);
+}
+
+/* The output goes last, since an object that it replaces cannot be brought back. */
+static bool publish(struct conversion *conversion) {
+    fixrec_job *job = conversion->job;
+    struct error *error = &job->error;
+    if ((conversion->output != NULL && !output_seal(conversion->output, error)) ||
+        (job->account.rejects != NULL && !rejects_end(job->account.rejects, error)) ||
+        !report_write(conversion) || !not_cancelled(&job->cancelled, error) ||
+        !extras_publish(&job->extras, error))
+        return false;
+    conversion->publishing = true;
+    if (conversion->output == NULL || output_publish(conversion->output, error))
+        return true;
+    extras_withdraw(&job->extras);
+    return false;
+}
+
+static void note_rejects(fixrec_job *job) {
+    struct buffer *paths = buffer_new(job->run_arena);
+    const char *path = NULL;
+    for (size_t i = 0; (path = rejects_path(job->account.rejects, i)) != NULL; i++)
+        buffer_printf(paths, "%s%s", i > 0 ? ", " : "", show_text(slice_of(path), job->run_arena));
+    error_set(&job->error, FIXREC_REJECTED_ROWS, "%" PRIu64 " of %" PRIu64 " %ss rejected; see %s",
+              job->summary.rows_rejected, job->summary.rows_read,
+              job->account.counts_records ? "record" : "row", (const char *)paths->data);
+}
+
+bool conversion_end(struct conversion *conversion) {
+    fixrec_job *job = conversion->job;
+    if (!account_settle(&job->account, &job->error) ||
+        (conversion->gathering != NULL && !write_gathered_rows(conversion)) ||
+        !pipeline_end(conversion->pipeline, &job->error) || !account_settle(&job->account, &job->error) ||
+        !publish(conversion))
+        return false;
+    if (job->summary.rows_rejected > 0)
+        note_rejects(job);
+    return true;
+}
+
+const char *conversion_fate(const struct conversion *conversion) {
+    const fixrec_job *job = conversion->job;
+    if (conversion->output == NULL || conversion->publishing)
+        return NULL;
+    const char *name = output_name(conversion->output);
+    if (name == NULL || job->options.files.flush_every > 0)
+        return job->summary.rows_written > 0 ? "the output is incomplete" : NULL;
+    return arena_printf(job->run_arena, "%s was not %s", show_text(slice_of(name), job->run_arena),
+                        job->options.files.append ? "changed" : "written");
+}

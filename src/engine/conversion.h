@@ -1,0 +1,37 @@
+/* What write, read and check have in common: passes of rows into one writer, then publication. */
+#pragma once
+
+#include "control/feed.h"
+#include "engine/inputs.h"
+
+struct conversion {
+    fixrec_job *job;
+    struct feed_setup feed;
+    struct output *output; /* NULL when checking */
+    struct writer *writer;
+    struct gathering *gathering;
+    struct pipeline *pipeline;
+    struct buffer *inputs_json, *readers_json; /* for the report */
+    bool publishing;
+};
+
+/* Settles the clock, and claims the files that go with the output. */
+struct conversion *conversion_begin(fixrec_job *job);
+
+/* Opens the output, in the layout's format unless there is an encoder. A check has neither. */
+bool conversion_open(struct conversion *conversion, const struct layout *layout, struct encoder *encoder);
+
+/* A pass may be run several times between these two. `encoding` is what it was converted from, or NULL. */
+void conversion_begin_input(struct conversion *conversion, const struct pass *pass, const char *encoding);
+bool conversion_end_input(struct conversion *conversion, const struct pass *pass);
+bool conversion_take_input(struct conversion *conversion, const struct pass *pass, const char *encoding);
+
+/* Writes the trailers and publishes everything, unless the rows were bad. */
+bool conversion_end(struct conversion *conversion);
+
+/* What became of the output of a failed job, for the end of its message; or NULL. */
+const char *conversion_fate(const struct conversion *conversion);
+
+/* The --report. */
+void report_add_input(struct conversion *conversion, const char *name, uint64_t bytes);
+bool report_write(const struct conversion *conversion);

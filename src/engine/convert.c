@@ -1,0 +1,80 @@
+/* The commands that convert rows: write, read and check. */
+#include "engine/adjust.h"
+#include "engine/conversion.h"
+
+/* A layout with no record takes its fields from the first input, and the others must have the same. */
+static bool write_input(struct conversion *conversion, const struct input *input,
+                        const struct input_settings *settings, struct arena *arena) {
+    fixrec_job *job = conversion->job;
+    bool passes_through = job->layout->record_count == 0;
+    struct reader_setup setup = {.layout = job->layout, .arena = arena, .input = settings};
+    if (!passes_through)
+        setup.columns = output_columns(conversion->output, &setup.column_count);
+    struct source *source = input_open(job, input, arena);
+    struct reader *reader = source != NULL ? extract_open(job, source, &setup) : NULL;
+    if (reader == NULL)
+        return false;
+    if (conversion->output == NULL &&
+        !conversion_open(
+            conversion,
+            layout_with_columns(job->layout, reader->columns, reader->column_count, false, job->run_arena),
+            NULL))
+        return false;
+    size_t count = 0;
+    const struct column *wanted = passes_through ? output_columns(conversion->output, &count) : NULL;
+    struct pass pass = {
+        reader, input->name, source_origin(source),
+        adjustments_new(reader, input->name, wanted, count, settings->cents, arena, &job->error)};
+    return pass.adjustments != NULL && conversion_take_input(conversion, &pass, settings->encoding);
+}
+
+bool run_write(fixrec_job *job) {
+    const struct input_settings *settings = merged_input_settings(job);
+    struct conversion *conversion = settings != NULL ? conversion_begin(job) : NULL;
+    if (conversion == NULL ||
+        (job->layout->record_count > 0 && !conversion_open(conversion, job->layout, NULL)))
+        return false;
+    struct arena *arena = arena_child(job->run_arena);
+    for (size_t i = 0; i < job->input_count; i++) {
+        if (!write_input(conversion, &job->inputs[i], settings, arena))
+            return false;
+        arena_reset(arena);
+    }
+    return conversion_end(conversion);
+}
+
+static bool open_table(struct conversion *conversion, const struct reader *reader) {
+    fixrec_job *job = conversion->job;
+    struct arena *arena = job->run_arena;
+    if (job->command == FIXREC_CHECK)
+        return conversion_open(conversion, NULL, NULL);
+    const struct layout *table = read_table_layout(job->options.guard_formulas, arena, &job->error);
+    if (table == NULL)
+        return false;
+    table = layout_with_columns(table, reader->columns, reader->column_count, true, arena);
+    return conversion_open(conversion, table,
+                           job->options.table == TABLE_JSONL ? jsonl_encoder_new(table, arena) : NULL);
+}
+
+bool run_read(fixrec_job *job) {
+    const struct options *options = &job->options;
+    if (job->input_count == 0)
+        return (options->expect_rows == UNSTATED && options->report == NULL && options->rejects == NULL) ||
+               fail(&job->error, FIXREC_BAD_USAGE, "these options need a file to check; - is standard input");
+    if (options->guard_formulas && options->table == TABLE_JSONL)
+        return fail(&job->error, FIXREC_BAD_USAGE, "--guard-formulas is for CSV, not --to jsonl");
+    struct reader_setup setup = {
+        .layout = job->layout,
+        .arena = job->run_arena,
+        .only_record = options->record,
+        .every_record = options->table == TABLE_JSONL,
+        .checking = job->command == FIXREC_CHECK,
+    };
+    struct conversion *conversion = conversion_begin(job);
+    struct source *source = conversion != NULL ? input_open(job, job->inputs, job->run_arena) : NULL;
+    struct reader *reader = source != NULL ? records_open(job, source, &setup) : NULL;
+    return reader != NULL && open_table(conversion, reader) &&
+           conversion_take_input(conversion, &(struct pass){reader, job->inputs->name, source_origin(source)},
+                                 NULL) &&
+           conversion_end(conversion);
+}

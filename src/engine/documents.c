@@ -1,0 +1,99 @@
+/* The commands that print one document: explain, describe, infer and import. */
+#include "base/bounds.h"
+#include "engine/adjust.h"
+#include "engine/inputs.h"
+#include "inspect/inspect.h"
+#include "io/compression.h"
+
+static bool claim_output(fixrec_job *job) {
+    const char *path = job->options.output;
+    return path == NULL || extras_claim(&job->extras, "the output", path, &job->error);
+}
+
+static bool print_document(fixrec_job *job, const struct buffer *document, struct error *error) {
+    const char *path = job->options.output;
+    if (path == NULL || strcmp(path, "-") == 0) {
+        struct sink *stream = sink_of_fd(job->output_fd, "standard output", &job->cancelled, job->run_arena);
+        return stream->write(stream, buffer_slice(document), error) && stream->seal(stream, error);
+    }
+    struct sink *sink = extras_open(&job->extras, path, (struct sink_options){0}, error);
+    return sink != NULL && sink->write(sink, buffer_slice(document), error) &&
+           extras_publish(&job->extras, error);
+}
+
+bool run_describe(fixrec_job *job) {
+    struct buffer *table = buffer_new(job->run_arena);
+    describe_layout(job->layout, table);
+    return claim_output(job) && print_document(job, table, &job->error);
+}
+
+/* A bad record is shown all the same: that is when people need it. */
+bool run_explain(fixrec_job *job) {
+    struct arena *arena = job->run_arena;
+    struct source *source = claim_output(job) ? input_open(job, job->inputs, arena) : NULL;
+    if (source == NULL)
+        return false;
+    struct reader_setup setup = {intake_new(source, chunk_limits_for(job, NULL), arena), job->layout, arena};
+    struct buffer *table = buffer_new(arena);
+    struct error verdict = {0};
+    bool good = explain_record(&setup, (uint64_t)job->options.at, table, &verdict);
+    if (table->length > 0 && !print_document(job, table, &job->error))
+        return false;
+    return good || fail(&job->error, verdict.status, "%s", verdict.message);
+}
+
+bool run_import(fixrec_job *job) {
+    struct arena *arena = job->run_arena;
+    struct source *source = claim_output(job) ? input_open(job, job->inputs, arena) : NULL;
+    struct buffer *copybook = buffer_new(arena);
+    struct buffer *xml = buffer_new(arena);
+    return source != NULL &&
+           source_read_all(source, MAX_LAYOUT_BYTES, FIXREC_BAD_USAGE, copybook, &job->error) &&
+           copybook_import(buffer_slice(copybook), job->inputs->name, &job->options.import,
+                           &job->options.overrides, xml, &job->error) &&
+           print_document(job, xml, &job->error);
+}
+
+static bool survey(fixrec_job *job, struct reader *reader, const struct source *source, struct buffer *xml) {
+    const struct infer_options *options = &job->options.infer;
+    struct arena *arena = job->run_arena;
+    struct error *error = &job->error;
+    struct pass pass = {
+        reader, job->inputs->name, source_origin(source),
+        adjustments_new(reader, job->inputs->name, NULL, 0, options->input->cents, arena, error)};
+    struct writer *writer = pass.adjustments != NULL ? survey_new(reader, options, arena, error) : NULL;
+    if (writer == NULL)
+        return false;
+    size_t threads = options->sample > 0 ? 1 : (size_t)job->options.threads;
+    job->account.counts_records = reader->counts_records;
+    struct pipeline *pipeline = pipeline_new(writer, &job->account, threads, &job->stop_reading, arena);
+    return pipeline_run(pipeline, &pass, error) && account_settle(&job->account, error) &&
+           (job->account.judgement.gave_up || reader->end == NULL || reader->end(reader, error)) &&
+           survey_print_layout(writer, job->inputs->name, xml, error);
+}
+
+bool run_infer(fixrec_job *job) {
+    struct arena *arena = job->run_arena;
+    struct infer_options *options = &job->options.infer;
+    options->to_given = job->options.infer_to != UNSTATED;
+    options->to = options->to_given ? (enum format_kind)job->options.infer_to : FORMAT_FIXED;
+    options->overrides = &job->options.overrides;
+    options->input = merged_input_settings(job);
+    struct source *source = options->input && claim_output(job) ? input_open(job, job->inputs, arena) : NULL;
+    struct slice first;
+    source = source != NULL ? source_peek(source, MAGIC_LENGTH, &first, arena, &job->error) : NULL;
+    if (source == NULL)
+        return false;
+    struct reader_setup setup = {.arena = arena, .input = options->input};
+    struct buffer *xml = buffer_new(arena);
+    struct reader *reader = NULL;
+    bool printed = false;
+    if (is_sequence_file(first)) {
+        setup.intake = intake_new(source, chunk_limits_for(job, NULL), arena);
+        reader = sequence_infer(&setup, options, xml, &printed, &job->error);
+    } else {
+        reader = extract_open(job, source, &setup);
+    }
+    return reader != NULL && (printed || survey(job, reader, source, xml)) &&
+           print_document(job, xml, &job->error);
+}

@@ -1,0 +1,112 @@
+#include "engine/inputs.h"
+
+#include "control/feed.h"
+#include "text/show.h"
+
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+/* A chunk and its output stay in a core's own cache. */
+enum { CHUNK_BYTES = 256 << 10, CHUNK_OUTPUT_BYTES = 1 << 20, BYTES_BESIDE_FIELD = 4, LEAST_ROW_BYTES = 32 };
+
+bool inputs_measure(fixrec_job *job) {
+    uint64_t total = 0;
+    bool known = true;
+    for (const struct input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+        struct stat status = {0};
+        if (input->path == NULL)
+            fstat(input->fd, &status);
+        else if (!is_gcs_url(input->path) && stat(input->path, &status) != 0)
+            return source_of_file(input->path, NULL, job->run_arena, &job->error) != NULL;
+        known &= S_ISREG(status.st_mode);
+        total += (uint64_t)status.st_size;
+    }
+    job->summary.bytes_total = known ? total : 0;
+    return true;
+}
+
+struct source *input_open(fixrec_job *job, const struct input *input, struct arena *arena) {
+    struct source *source = NULL;
+    if (input->path == NULL)
+        source = source_of_fd(input->fd, input->name, &job->stop_reading, arena);
+    else if (is_gcs_url(input->path))
+        source = gcs_source(job->gcs, input->path, arena, &job->error);
+    else
+        source = source_of_file(input->path, &job->stop_reading, arena, &job->error);
+    if (source == NULL)
+        return NULL;
+    if (job->input_count == 1)
+        job->summary.bytes_total = source->size;
+    return source_unpacked(source, arena, &job->error);
+}
+
+const struct source *source_origin(const struct source *source) {
+    while (source->origin != NULL)
+        source = source->origin;
+    return source;
+}
+
+struct chunk_limits chunk_limits_for(const fixrec_job *job, const struct layout *layout) {
+    const char *asked = secure_getenv("FIXREC_CHUNK_BYTES");
+    size_t bytes = asked != NULL ? strtoul(asked, NULL, 10) : 0;
+    size_t row_bytes = 0;
+    for (size_t i = 0; layout != NULL && i < layout->record_count; i++)
+        row_bytes += MAX(layout->records[i]->length, layout->records[i]->field_count * BYTES_BESIDE_FIELD);
+    return (struct chunk_limits){
+        .bytes = bytes > 0 && bytes <= CHUNK_OUTPUT_BYTES ? bytes : CHUNK_BYTES,
+        .rows = MAX(CHUNK_OUTPUT_BYTES / MAX(row_bytes, LEAST_ROW_BYTES), 1),
+        .live = job->options.files.flush_every > 0,
+    };
+}
+
+static bool take_ending(struct slice *name, const char *endings) {
+    struct slice ending;
+    for (struct slice list = slice_of(endings); next_word(&list, &ending);) {
+        if (name->length >= ending.length &&
+            strncasecmp((const char *)name->data + name->length - ending.length, (const char *)ending.data,
+                        ending.length) == 0) {
+            name->length -= ending.length;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_json_lines(const struct input_settings *settings, const char *path) {
+    struct slice name = slice_of(path);
+    take_ending(&name, ".gz .zst .zip");
+    return settings->from == EXTRACT_BY_NAME ? take_ending(&name, ".jsonl .ndjson .json")
+                                             : settings->from == EXTRACT_JSONL;
+}
+
+struct reader *extract_open(fixrec_job *job, struct source *source, struct reader_setup *setup) {
+    if (setup->input->encoding != NULL)
+        source = source_transcoded(source, setup->input->encoding, setup->arena, &job->error);
+    if (source == NULL)
+        return NULL;
+    setup->intake = intake_new(source, chunk_limits_for(job, setup->layout), setup->arena);
+    return is_json_lines(setup->input, source->name) ? jsonl_reader_open(setup, &job->error)
+                                                     : csv_reader_open(setup, &job->error);
+}
+
+struct reader *records_open(fixrec_job *job, struct source *source, struct reader_setup *setup) {
+    const struct layout *layout = setup->layout;
+    setup->intake = intake_new(source, chunk_limits_for(job, NULL), setup->arena);
+    if (layout->format == FORMAT_DELIMITED)
+        return delimited_reader_open(setup, &job->error);
+    if (layout->format == FORMAT_SEQUENCE)
+        return sequence_reader_open(setup, &job->error);
+    return layout->feed != NULL ? feed_reader_open(setup, &job->error)
+                                : fixed_reader_open(setup, &job->error);
+}
+
+const struct input_settings *merged_input_settings(fixrec_job *job) {
+    struct input_settings *settings = ARENA_NEW(job->run_arena, struct input_settings);
+    if (job->layout != NULL)
+        *settings = job->layout->input;
+    const char *wrong = input_settings_merge(settings, &job->options.input);
+    if (wrong != NULL)
+        error_set(&job->error, FIXREC_BAD_USAGE, "%s", wrong);
+    return wrong == NULL ? settings : NULL;
+}

@@ -1,0 +1,249 @@
+/* The public functions. Each does its work inside a memory guard, and only while the job has not failed. */
+#include "engine/job.h"
+
+#include "base/bounds.h"
+#include "base/cpu.h"
+#include "engine/conversion.h"
+#include "text/show.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A public function's arguments. */
+struct call {
+    fixrec_job *job;
+    const char *name, *value;
+    const char *const *strings;
+    size_t count;
+    int fd;
+};
+
+typedef bool call_work(void *call, struct error *error);
+
+const char *fixrec_version(void) {
+    return FIXREC_VERSION;
+}
+
+fixrec_job *fixrec_new(fixrec_command command) {
+    fixrec_job *job = calloc(1, sizeof *job);
+    if (job == NULL)
+        return NULL;
+    job->command = command;
+    job->options = default_options();
+    job->output_fd = STDOUT_FILENO;
+    if (command > FIXREC_IMPORT)
+        error_set(&job->error, FIXREC_BAD_USAGE, "there is no command number %u", (unsigned)command);
+    return job;
+}
+
+static bool release_all(void *job, struct error *error) {
+    (void)error;
+    arena_free(&((fixrec_job *)job)->arena);
+    return true;
+}
+
+void fixrec_free(fixrec_job *job) {
+    if (job != NULL)
+        memory_guard(release_all, job, &job->error);
+    free(job);
+}
+
+static void add_to_message(struct error *error, const char *more) {
+    size_t length = strlen(error->message);
+    if (more != NULL && length + strlen("; ") + strlen(more) < sizeof error->message)
+        stpcpy(stpcpy(error->message + length, "; "), more);
+}
+
+/* Locks, drafts and uploads go now, and not when the program gets round to freeing the job. */
+static bool end_run(void *context, struct error *error) {
+    fixrec_job *job = context;
+    job->stage = STAGE_ENDED;
+    if (job->run_arena == NULL)
+        return true;
+    job->summary.seconds = clock_seconds() - job->account.start;
+    if (job->conversion != NULL && error->status != FIXREC_BAD_USAGE)
+        add_to_message(error, conversion_fate(job->conversion));
+    arena_free(job->run_arena);
+    job->conversion = NULL;
+    add_to_message(error, failed(error) ? gcs_leftovers(job->gcs) : NULL);
+    return true;
+}
+
+static fixrec_status attempt(enum job_stage stage, call_work *work, struct call call) {
+    fixrec_job *job = call.job;
+    if (failed(&job->error))
+        return job->error.status;
+    if (job->stage != stage)
+        error_set(&job->error, FIXREC_BAD_USAGE, "this call is out of order; see libfixrec(3)");
+    else
+        memory_guard(work, &call, &job->error);
+    if (failed(&job->error) || job->stage == STAGE_ENDED)
+        memory_guard(end_run, job, &job->error);
+    return job->error.status;
+}
+
+static bool set_option(void *context, struct error *error) {
+    const struct call *call = context;
+    fixrec_job *job = call->job;
+    struct layout_overrides before = job->options.overrides;
+    if (!options_set(&job->options, job->command, call->name, call->value, &job->arena, error))
+        return false;
+    const struct layout_overrides *after = &job->options.overrides;
+    if (job->layout != NULL &&
+        (before.encoding != after->encoding || before.show_fillers != after->show_fillers ||
+         before.record_delimiter != after->record_delimiter))
+        return fail(error, FIXREC_BAD_USAGE, "%s must be set before the layout is loaded", call->name);
+    return true;
+}
+
+fixrec_status fixrec_set(fixrec_job *job, const char *option, const char *value) {
+    return attempt(STAGE_SETTING_UP, set_option, (struct call){job, option, value});
+}
+
+static bool takes_layout(const fixrec_job *job) {
+    return job->command != FIXREC_INFER && job->command != FIXREC_IMPORT;
+}
+
+static bool load_layout(void *context, struct error *error) {
+    const struct call *call = context;
+    fixrec_job *job = call->job;
+    if (job->layout != NULL || !takes_layout(job))
+        return fail(error, FIXREC_BAD_USAGE, "this job takes no more layouts");
+    job->layout = layout_load(arena_string(&job->arena, slice_of(call->name)), &job->options.overrides,
+                              &job->arena, error);
+    return job->layout != NULL;
+}
+
+fixrec_status fixrec_load_layout(fixrec_job *job, const char *layout) {
+    return attempt(STAGE_SETTING_UP, load_layout, (struct call){job, layout});
+}
+
+static bool add_input(void *context, struct error *error) {
+    const struct call *call = context;
+    fixrec_job *job = call->job;
+    if (job->command == FIXREC_DESCRIBE || (job->command != FIXREC_WRITE && job->input_count > 0))
+        return fail(error, FIXREC_BAD_USAGE, "this job takes no more inputs");
+    const char *name = arena_string(&job->arena, slice_of(call->name));
+    *ARENA_PUSH(&job->arena, job->inputs, job->input_count) =
+        (struct input){call->fd < 0 ? name : NULL, call->fd, name};
+    return true;
+}
+
+fixrec_status fixrec_add_input(fixrec_job *job, const char *path) {
+    if (strcmp(path, "-") == 0)
+        return fixrec_add_input_fd(job, STDIN_FILENO, "stdin");
+    return attempt(STAGE_SETTING_UP, add_input, (struct call){job, path, .fd = -1});
+}
+
+static bool check_descriptor(void *context, struct error *error) {
+    const struct call *call = context;
+    return call->fd >= 0 || fail(error, FIXREC_BAD_USAGE, "%d is not a descriptor", call->fd);
+}
+
+fixrec_status fixrec_add_input_fd(fixrec_job *job, int fd, const char *name) {
+    attempt(STAGE_SETTING_UP, check_descriptor, (struct call){job, .fd = fd});
+    return attempt(STAGE_SETTING_UP, add_input, (struct call){job, name != NULL ? name : "input", .fd = fd});
+}
+
+fixrec_status fixrec_set_output_fd(fixrec_job *job, int fd) {
+    job->output_fd = fd;
+    return attempt(STAGE_SETTING_UP, check_descriptor, (struct call){job, .fd = fd});
+}
+
+void fixrec_on_bad_row(fixrec_job *job, fixrec_bad_row_callback *callback, void *context) {
+    job->listeners.on_bad_row = callback;
+    job->listeners.bad_row_context = context;
+}
+
+void fixrec_on_progress(fixrec_job *job, fixrec_progress_callback *callback, void *context) {
+    job->listeners.on_progress = callback;
+    job->listeners.progress_context = context;
+}
+
+static void protect_inputs(fixrec_job *job) {
+    for (size_t i = 0; i < job->input_count; i++) {
+        const struct input *input = &job->inputs[i];
+        extras_protect(&job->extras, input->path != NULL
+                                         ? input->path
+                                         : arena_printf(&job->arena, "/dev/fd/%d", input->fd));
+    }
+    for (size_t i = 0; job->layout != NULL && i < job->layout->file_count; i++)
+        extras_protect(&job->extras, job->layout->files[i]);
+    if (job->options.set_file != NULL)
+        extras_protect(&job->extras, job->options.set_file);
+}
+
+static bool begin_run(fixrec_job *job, struct error *error) {
+    if (job->layout == NULL && takes_layout(job))
+        return fail(error, FIXREC_BAD_USAGE, "this job needs a layout");
+    if (job->options.threads == 0)
+        job->options.threads = (int64_t)MIN(cpu_count(), MAX_THREADS);
+    job->gcs = gcs_new(&job->options.gcs, &job->cancelled, &job->arena);
+    job->run_arena = arena_child(&job->arena);
+    job->extras = (struct extras){job->gcs, &job->cancelled, arena_child(job->run_arena)};
+    job->account = (struct account){&job->options, &job->listeners,          &job->cancelled,
+                                    &job->summary, .start = clock_seconds(), .input_name = "input"};
+    protect_inputs(job);
+    return true;
+}
+
+static bool run(void *context, struct error *error) {
+    static bool (*const commands[])(fixrec_job * job) = {run_write,    run_read,  run_read,  run_explain,
+                                                         run_describe, run_infer, run_import};
+    fixrec_job *job = ((const struct call *)context)->job;
+    job->stage = STAGE_ENDED;
+    if (job->input_count == 0 && job->command != FIXREC_DESCRIBE && job->command != FIXREC_CHECK)
+        return fail(error, FIXREC_BAD_USAGE, "this job needs an input");
+    return begin_run(job, error) && commands[job->command](job);
+}
+
+fixrec_status fixrec_run(fixrec_job *job) {
+    return attempt(STAGE_SETTING_UP, run, (struct call){job});
+}
+
+static bool begin_rows(void *context, struct error *error) {
+    const struct call *call = context;
+    fixrec_job *job = call->job;
+    if (job->command != FIXREC_WRITE || job->input_count > 0)
+        return fail(error, FIXREC_BAD_USAGE, "only a write job that has no inputs can take rows");
+    job->stage = STAGE_TAKING_ROWS;
+    return begin_run(job, error) && rows_begin(job, call->strings, call->count);
+}
+
+fixrec_status fixrec_begin_rows(fixrec_job *job, const char *const *columns, size_t count) {
+    return attempt(STAGE_SETTING_UP, begin_rows, (struct call){job, .strings = columns, .count = count});
+}
+
+static bool push_row(void *context, struct error *error) {
+    (void)error;
+    const struct call *call = context;
+    return rows_push(call->job, call->strings);
+}
+
+fixrec_status fixrec_push_row(fixrec_job *job, const char *const *values) {
+    return attempt(STAGE_TAKING_ROWS, push_row, (struct call){job, .strings = values});
+}
+
+static bool end_rows(void *context, struct error *error) {
+    (void)error;
+    fixrec_job *job = ((const struct call *)context)->job;
+    job->stage = STAGE_ENDED;
+    return rows_end(job);
+}
+
+fixrec_status fixrec_end_rows(fixrec_job *job) {
+    return attempt(STAGE_TAKING_ROWS, end_rows, (struct call){job});
+}
+
+void fixrec_cancel(fixrec_job *job) {
+    job->cancelled = true;
+    job->stop_reading = true;
+}
+
+const char *fixrec_message(const fixrec_job *job) {
+    return job->error.message;
+}
+
+const fixrec_summary *fixrec_summary_of(const fixrec_job *job) {
+    return &job->summary;
+}

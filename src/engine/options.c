@@ -1,0 +1,159 @@
+#include "engine/options.h"
+
+#include "base/bounds.h"
+#include "text/show.h"
+#include "text/unicode.h"
+
+enum {
+    WRITE = 1 << FIXREC_WRITE,
+    READ = 1 << FIXREC_READ,
+    CHECK = 1 << FIXREC_CHECK,
+    EXPLAIN = 1 << FIXREC_EXPLAIN,
+    DESCRIBE = 1 << FIXREC_DESCRIBE,
+    INFER = 1 << FIXREC_INFER,
+    IMPORT = 1 << FIXREC_IMPORT,
+    CONVERTING = WRITE | READ | CHECK,
+    ANY = 2 * IMPORT - 1,
+};
+
+enum { MAX_UPLOAD_THREADS = 64, MAX_RETRY_SECONDS = 86400 };
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct attribute general_attributes[] = {
+    {"output", ATTRIBUTE_TEXT, AT(output), "the file or gs:// object to make; by default, standard output",
+     "FILE", .only = ANY & ~CHECK},
+    {"to", ATTRIBUTE_CHOICE, AT(table), "the kind of table to make", "csv jsonl", .only = READ},
+    {"to", ATTRIBUTE_CHOICE, AT(infer_to), "the kind of layout to make", "fixed delimited sequence",
+     .only = INFER},
+    {"record", ATTRIBUTE_TEXT, AT(record), "give only this record type's own fields", "NAME", .only = READ},
+    {"at", ATTRIBUTE_NUMBER, AT(at), "the record to show, from 1", "N", 1, INT64_MAX, EXPLAIN},
+    {"sample", ATTRIBUTE_NUMBER, AT(infer.sample), "look at the first N rows only", "N", 1, INT64_MAX, INFER},
+    {"columns", ATTRIBUTE_TEXT, AT(infer.columns), "keep only these columns", "NAME,...", .only = INFER},
+    {"set", ATTRIBUTE_TEXT, AT(set), "a layout parameter", "NAME=VALUE", .only = CONVERTING},
+    {"set-file", ATTRIBUTE_TEXT, AT(set_file), "a file of NAME=VALUE lines", "FILE", .only = WRITE},
+    {"now", ATTRIBUTE_TEXT, AT(now), "the clock, such as 2027-01-31T09:30:00", "TIME", .only = CONVERTING},
+    {"expect-rows", ATTRIBUTE_NUMBER, AT(expect_rows), "fail unless N rows are read", "N", 0, INT64_MAX,
+     CONVERTING},
+    {"rejects", ATTRIBUTE_TEXT, AT(rejects), "keep going, and put bad rows in FILE as they came", "FILE",
+     .only = CONVERTING},
+    {"max-rejects", ATTRIBUTE_NUMBER, AT(max_rejects), "fail if more than N rows are rejected", "N", 0,
+     INT64_MAX, CONVERTING},
+    {"report", ATTRIBUTE_TEXT, AT(report), "write a JSON summary of a successful run", "FILE",
+     .only = CONVERTING},
+    {"label", ATTRIBUTE_TEXT, AT(label), "a name for the run, in the report", "TEXT", .only = CONVERTING},
+    {"threads", ATTRIBUTE_NUMBER, AT(threads), "by default, the cores that this process may use", "N", 1,
+     MAX_THREADS, CONVERTING | INFER},
+    {"encoding", ATTRIBUTE_TEXT, AT(overrides.encoding), "the records' encoding, in place of the layout's",
+     "NAME"},
+    {"record-delimiter", ATTRIBUTE_TEXT, AT(overrides.record_delimiter),
+     "what ends or frames a record, in place of the layout's", "D"},
+    {"show-fillers", ATTRIBUTE_FLAG, AT(overrides.show_fillers), "treat fillers as columns of hex",
+     .only = WRITE | READ},
+    {"guard-formulas", ATTRIBUTE_FLAG, AT(guard_formulas),
+     "keep a spreadsheet from running text as a formula", .only = READ},
+    {0},
+};
+
+static const struct attribute cloud_attributes[] = {
+    {"upload-threads", ATTRIBUTE_NUMBER, AT(gcs.upload_threads), "parts sent to gs:// at once; by default 4",
+     "N", 1, MAX_UPLOAD_THREADS, WRITE | READ},
+    {"retry-seconds", ATTRIBUTE_NUMBER, AT(gcs.retry_seconds),
+     "how long a gs:// request is retried; by default 120", "N", 1, MAX_RETRY_SECONDS},
+    {"metadata-credentials", ATTRIBUTE_FLAG, AT(gcs.use_metadata_service),
+     "get gs:// credentials from the Compute Engine metadata service"},
+    {0},
+};
+
+static const struct option_table {
+    const struct attribute *attributes;
+    size_t offset; /* of the struct that it fills */
+    unsigned commands;
+} tables[] = {
+    {general_attributes, 0, ANY},
+    {input_attributes, AT(input), WRITE | INFER},
+    {output_attributes, AT(files), WRITE | READ},
+    {import_attributes, AT(import), IMPORT},
+    {cloud_attributes, 0, ANY & ~DESCRIBE},
+};
+
+static const struct attribute *option_at(fixrec_command command, size_t index, size_t *offset) {
+    unsigned tag = command <= FIXREC_IMPORT ? 1U << command : 0;
+    for (const struct option_table *table = tables; table < tables + COUNT_OF(tables); table++) {
+        *offset = table->offset;
+        for (const struct attribute *option = table->attributes; option->name != NULL; option++)
+            if ((table->commands & tag) && attribute_applies(option, tag) && index-- == 0)
+                return option;
+    }
+    return NULL;
+}
+
+bool fixrec_option_at(fixrec_command command, size_t index, fixrec_option *option) {
+    size_t offset = 0;
+    const struct attribute *found = option_at(command, index, &offset);
+    if (found != NULL)
+        *option =
+            (fixrec_option){found->name, found->kind == ATTRIBUTE_FLAG ? NULL : found->words, found->help};
+    return found != NULL;
+}
+
+struct options default_options(void) {
+    return (struct options){.expect_rows = UNSTATED, .max_rejects = UNSTATED, .at = 1, .infer_to = UNSTATED};
+}
+
+/* The value is left out of messages, since it may be a secret. */
+static bool add_parameter(struct options *options, struct arena *arena, struct error *error) {
+    struct slice pair = slice_of(options->set);
+    size_t name_length = strcspn(options->set, "=");
+    if (name_length == 0 || name_length == pair.length)
+        return fail(error, FIXREC_BAD_USAGE, "--set needs NAME=VALUE");
+    const char *name = arena_string(arena, slice_head(pair, name_length));
+    if (utf8_valid_length(pair) < pair.length)
+        return fail(error, FIXREC_BAD_USAGE, "--set %s: the value is not UTF-8",
+                    show_text(slice_of(name), arena));
+    struct setting **place = &options->parameters;
+    while (*place != NULL)
+        place = &(*place)->next;
+    *place = ARENA_NEW(arena, struct setting);
+    **place = (struct setting){name, options->set + name_length + 1, NULL};
+    return true;
+}
+
+static bool store_option(struct options *options, const struct attribute *option, size_t offset,
+                         const char *value, struct arena *arena, struct error *error) {
+    if ((value == NULL) != (option->kind == ATTRIBUTE_FLAG))
+        return fail(error, FIXREC_BAD_USAGE, "--%s %s", option->name,
+                    value == NULL ? "needs a value" : "takes no value");
+    const char *copy = value != NULL ? arena_string(arena, slice_of(value)) : "true";
+    if (copy[0] == '\0' && option->words != NULL && strcmp(option->words, "FILE") == 0)
+        return fail(error, FIXREC_BAD_USAGE, "--%s needs a file name, but it is empty", option->name);
+    const char *expected = attribute_store(option, copy, (uint8_t *)options + offset, arena);
+    if (expected != NULL)
+        return fail(error, FIXREC_BAD_USAGE, "--%s %s must be %s", option->name,
+                    show_value(slice_of(copy), arena), expected);
+    return strcmp(option->name, "set") != 0 || add_parameter(options, arena, error);
+}
+
+bool options_set(struct options *options, fixrec_command command, const char *name, const char *value,
+                 struct arena *arena, struct error *error) {
+    size_t offset = 0;
+    const struct attribute *option = NULL;
+    for (size_t index = 0; (option = option_at(command, index, &offset)) != NULL; index++)
+        if (strcmp(option->name, name) == 0)
+            return store_option(options, option, offset, value, arena, error);
+    return fail(error, FIXREC_BAD_USAGE, "this command has no option %s", show_value(slice_of(name), arena));
+}
+
+bool options_clock(const struct options *options, struct moment *now, struct arena *arena,
+                   struct error *error) {
+    if (options->now == NULL) {
+        *now = date_local_now();
+        return true;
+    }
+    struct slice text = slice_of(options->now);
+    if (date_parse_any(text, ORDER_UNSTATED, now) != NULL || (now->parts & ~MOMENT_TIME) != MOMENT_DATE)
+        return fail(error, FIXREC_BAD_USAGE, "--now %s must be a local time such as 2027-01-31T09:30:00",
+                    show_value(text, arena));
+    now->parts |= MOMENT_TIME;
+    return true;
+}

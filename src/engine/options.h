@@ -1,0 +1,35 @@
+/* A job's options, by their command-line names. */
+#pragma once
+
+#include "copybook/copybook.h"
+#include "infer/infer.h"
+#include "output/output.h"
+
+enum table_kind { TABLE_CSV, TABLE_JSONL };
+enum { UNSTATED = -1 };
+
+struct options {
+    const char *output, *set, *set_file, *now;
+    const char *rejects, *report, *label, *record;
+    int64_t expect_rows, max_rejects, threads, at;
+    enum table_kind table;
+    int infer_to; /* an enum format_kind, or UNSTATED */
+    bool guard_formulas;
+    struct setting *parameters; /* every --set */
+    struct layout_overrides overrides;
+    struct gcs_options gcs;
+    struct input_settings input;
+    struct output_options files;
+    struct import_options import;
+    struct infer_options infer;
+};
+
+struct options default_options(void);
+
+/* `value` is NULL for a switch. */
+bool options_set(struct options *options, fixrec_command command, const char *name, const char *value,
+                 struct arena *arena, struct error *error);
+
+/* --now, or the local time. */
+bool options_clock(const struct options *options, struct moment *now, struct arena *arena,
+                   struct error *error);

@@ -1,0 +1,28 @@
+/* Identical workers each take a numbered chunk through five steps: cut (in order), convert, tally (in order),
+ * finish, commit (in order). One thread runs the same loop. */
+#pragma once
+
+#include "engine/account.h"
+#include "record/reader.h"
+#include "record/writer.h"
+
+/* One source of rows. */
+struct pass {
+    struct reader *reader;
+    const char *name;
+    const struct source *origin;           /* for progress; may be NULL */
+    const struct adjustments *adjustments; /* may be NULL */
+};
+
+/* A writer's workers, which last from one pass to the next. */
+struct pipeline;
+
+/* Sources must fail soon after `*stop_reading` is set, so that a failed job does not wait for input. */
+struct pipeline *pipeline_new(struct writer *writer, struct account *account, size_t threads,
+                              atomic_bool *stop_reading, struct arena *arena);
+
+/* Bad rows are the account's matter, and no failure here. */
+bool pipeline_run(struct pipeline *pipeline, const struct pass *pass, struct error *error);
+
+/* Gives the writer its last, empty chunk. */
+bool pipeline_end(struct pipeline *pipeline, struct error *error);

@@ -130,7 +130,7 @@ static void make_absent(const struct pass *pass, const struct presence *part, ro
                         size_t empty_depth) {
     struct cell cell = absent_cell;
     cell.flags |= (uint32_t)empty_depth << EMPTY_REPEAT_SHIFT;
-    for (size_t i = part->first_field; i < part->end_field && pass->findings == NULL; i++)
+    for (size_t i = part->first_field; i < part->end_field; i++)
         FOR_EACH_ROW (row, pass->cells[i] != NULL ? rows : 0)
             pass->cells[i][row] = cell;
 }
@@ -139,7 +139,7 @@ static void decode_picked(struct pass *pass, const struct variation *variation, 
     struct batch *batch = pass->batch;
     size_t control = variation->control;
     struct cell own[BATCH_ROWS];
-    const struct cell *controls = pass->findings == NULL ? pass->cells[control] : NULL;
+    const struct cell *controls = pass->cells[control];
     if (controls == NULL || control > variation->first_field) {
         decode_into(pass, control, rows, own);
         controls = own;
@@ -190,7 +190,7 @@ static void decode_part(struct pass *pass, const struct presence *part, rowset r
 }
 
 static void clear_cells(const struct pass *pass, size_t first_field, size_t end_field) {
-    for (size_t i = first_field; i < end_field && pass->findings == NULL; i++)
+    for (size_t i = first_field; i < end_field; i++)
         for (size_t row = 0; pass->cells[i] != NULL && row < pass->batch->count; row++)
             pass->cells[i][row] = absent_cell;
 }
@@ -236,11 +236,12 @@ void decode_records(const struct reader_setup *setup, const struct record *recor
 const struct finding *inspect_record(const struct layout *layout, const struct record *record,
                                      const struct frame *frame, struct batch *batch) {
     struct finding *findings = ARENA_ARRAY(&batch->work.scratch, struct finding, record->field_count);
-    struct pass pass = {layout, record, frame, batch, NULL, findings};
+    struct cell **no_cells = ARENA_ARRAY(&batch->work.scratch, struct cell *, record->field_count);
+    struct pass pass = {layout, record, frame, batch, no_cells, findings};
     batch_set_count(batch, 1);
     batch->offset[0] = 0;
     if (layout->counts_characters)
-        decode_counted(layout, record, frame, batch, 0, NULL, findings);
+        decode_counted(layout, record, frame, batch, 0, no_cells, findings);
     else
         decode_evenly(&pass, 1);
     return findings;

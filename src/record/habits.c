@@ -54,7 +54,7 @@ void seeker_prepare(struct seeker *seeker, const struct layout *layout) {
     bool differ = layout->counts_characters;
     seeker->layout = layout;
     seeker->only = layout->record_count == 1 ? layout->records[0] : NULL;
-    seeker->takes_blank = seeker->only != NULL && format->framing == FRAMING_LINES;
+    seeker->takes_blank = layout->record_count == 1 && format->framing == FRAMING_LINES;
     seeker->keeps_any_byte = format->framing == FRAMING_DELIMITER;
     seeker->framing = format->framing;
     seeker->ending = format->delimiter;

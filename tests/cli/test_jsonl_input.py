@@ -124,7 +124,8 @@ def test_values_and_verdicts_agree_with_pythons_json(fixrec, monkeypatch):
     rng = random.Random(1)
     lines = [random_line(rng) for _ in range(10000)]
     values = [pythons_value(line) for line in lines]
-    result = write(fixrec, '<text name="a"/><constant>.</constant>', "\n".join(lines) + "\n", "--rejects", "bad")
+    fields = '<text name="a"/><constant>.</constant>'
+    result = write(fixrec, fields, "\n".join(lines) + "\n", "--rejects", "bad")
     result.fails(4)
     rows = csv.reader(io.StringIO(result.out.decode(), newline=""))
     assert [row[0] for row in rows] == [value for value in values if value is not None]

@@ -8,9 +8,11 @@
 
 /* Excel's first line, sep=; which may be quoted, and padded with separators after a round trip. */
 static struct slice declared_separator(struct slice text) {
-    bool quoted = text.length > 0 && text.data[0] == '"';
+    if (text.length < 5)
+        return (struct slice){0};
+    bool quoted = text.length > 5 && text.data[0] == '"';
     text = slice_from(text, quoted);
-    if (text.length < 5 || strncasecmp((const char *)text.data, "sep=", 4) != 0)
+    if (strncasecmp((const char *)text.data, "sep=", 4) != 0)
         return (struct slice){0};
     uint8_t separator = text.data[4];
     struct slice rest = slice_trim(slice_trim_end(slice_from(text, 5), separator));

@@ -145,7 +145,8 @@ def test_a_signal_that_nohup_ignores_stays_ignored(fixrec, pay):
 def test_a_long_run_shows_progress_only_on_a_terminal(fixrec, pay):
     screen, terminal = pty.openpty()
     shown = start_and_feed(fixrec, stderr=terminal, env={**os.environ, "TERM": "xterm"})
-    others = [start_and_feed(fixrec, "--quiet", stderr=terminal), start_and_feed(fixrec, stderr=subprocess.PIPE)]
+    others = [start_and_feed(fixrec, "--quiet", stderr=terminal),
+              start_and_feed(fixrec, stderr=subprocess.PIPE)]
     while not select.select([screen], [], [], 0.3)[0]:
         feed(shown)
     for process in shown, *others:
@@ -169,8 +170,8 @@ def test_the_bar_shows_the_time_left_when_the_size_is_known(fixrec, pay):
 
 
 @pytest.mark.parametrize("line, offered", [
-    ("wr", "write"), ("write l.xml --no-cl", "--no-clobber"), ("check nac", "nacha"), ("write lay", "layout.xml"),
-    ("write l.xml --compress zs", "zstd"),
+    ("wr", "write"), ("write l.xml --no-cl", "--no-clobber"), ("check nac", "nacha"),
+    ("write lay", "layout.xml"), ("write l.xml --compress zs", "zstd"),
 ])
 def test_bash_completion(fixrec, pay, line, offered):
     script = f"""source {fixrec.root}/src/package/completion.bash

@@ -35,6 +35,7 @@ def test_the_library_cannot_print_or_exit(fixrec, build):
 def test_the_examples_give_the_same_bytes_as_the_program(fixrec, build):
     layout, extract = (fixrec.root / "examples/payroll" / name for name in ("payroll.xml", "payroll.csv"))
     expected = fixrec("write", layout, extract).ok()
-    assert subprocess.check_output([build / "example-convert", layout], input=extract.read_bytes()) == expected
+    converted = subprocess.check_output([build / "example-convert", layout], input=extract.read_bytes())
+    assert converted == expected
     subprocess.check_call([build / "example-push", layout, fixrec.folder / "feed.dat"])
     assert (fixrec.folder / "feed.dat").read_bytes() == expected

@@ -37,7 +37,7 @@ def test_record_size(fixrec, capped):
     assert capped("write", layout, "-o", "/dev/null", stdin="a\n" + "x\n" * 300).ok() == b""
     for width in MIB + 1, 1 << 40, 1 << 70:
         capped("check", fixrec.layout(f'<text name="a" width="{width}"/>')).fails(2, "width")
-    capped("check", fixrec.layout(f'<text name="a" width="{MIB}"/><filler width="1"/>')).fails(2, "layout.xml")
+    capped("check", fixrec.layout(f'{TEXT}<filler width="{MIB}"/>')).fails(2, "layout.xml")
 
 
 @pytest.mark.parametrize("start", [b"a\n", b'a\n"', b""])

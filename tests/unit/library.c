@@ -22,7 +22,7 @@ static int file_of(const char *text) {
 /* Closes the file. */
 static char *text_of(int fd, struct arena *arena) {
     size_t size = (size_t)lseek(fd, 0, SEEK_END);
-    char *text = arena_alloc(arena, size + 1);
+    char *text = arena_aligned(arena, size + 1);
     ck_assert_int_eq(pread(fd, text, size, 0), (ssize_t)size);
     text[size] = '\0';
     close(fd);

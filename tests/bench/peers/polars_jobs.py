@@ -40,9 +40,9 @@ def read_fixed() -> None:
     for name, width in WIDTHS.items():
         text = pl.col("line").str.slice(start, width).str.strip_chars(" ").replace("", None)
         value = text.str.to_date("%Y%m%d") if name == "posted" else text
-        columns.append((value.cast(TYPES[name]) if name in ("id", "amount", "balance") else value).alias(name))
+        columns.append(value.cast(pl.String if name == "account" else TYPES[name]).alias(name))
         start += width
-    lines = pl.scan_csv(source, has_header=False, separator="\x1f", quote_char=None, schema={"line": pl.String})
+    lines = pl.scan_csv(source, has_header=False, separator="|", quote_char=None, schema={"line": pl.String})
     lines.select(columns).sink_csv(target)
 
 

@@ -27,6 +27,8 @@ static const struct attribute general_attributes[] = {
     {"to", ATTRIBUTE_CHOICE, AT(infer_to), "the kind of layout to make", "fixed delimited sequence",
      .only = INFER},
     {"record", ATTRIBUTE_TEXT, AT(record), "give only this record type's own fields", "NAME", .only = READ},
+    {"record", ATTRIBUTE_TEXT, AT(import.record), "which 01 level to take, where there are several", "NAME",
+     .only = IMPORT},
     {"at", ATTRIBUTE_NUMBER, AT(at), "the record to show, from 1", "N", 1, INT64_MAX, EXPLAIN},
     {"sample", ATTRIBUTE_NUMBER, AT(infer.sample), "look at the first N rows only", "N", 1, INT64_MAX, INFER},
     {"columns", ATTRIBUTE_TEXT, AT(infer.columns), "keep only these columns", "NAME,...", .only = INFER},

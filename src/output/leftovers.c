@@ -68,42 +68,57 @@ static void free_matches(void *matches) {
     globfree(matches);
 }
 
-/* The folder is listed, since there may be gaps where parts have been collected. */
-static void list_stale_parts(struct search *search) {
-    const struct output *output = search->output;
-    struct arena *arena = output->storing;
-    for (size_t i = 0; i < output->series_count; i++)
-        map_insert(&search->series_by_first_path, arena, slice_of(output->series[i]->first->path), i);
-    glob_t *matches = ARENA_NEW(arena, glob_t);
-    arena_defer(arena, free_matches, matches);
-    if (glob(naming_pattern(&output->naming, arena), GLOB_PERIOD, NULL, matches) == GLOB_NOSPACE)
-        memory_exhausted();
-    for (size_t i = 0; i < matches->gl_pathc; i++) {
-        if (is_stale_part(search, matches->gl_pathv[i]))
-            note_stale(search, matches->gl_pathv[i]);
-        arena_reset(search->arena);
-    }
+static void examine(void *context, const char *path) {
+    struct search *search = context;
+    if (is_stale_part(search, path))
+        note_stale(search, path);
+    arena_reset(search->arena);
 }
 
-static bool note_if_there(struct search *search, const char *path, struct error *error) {
+static void list_files(struct search *search) {
+    struct arena *arena = search->output->storing;
+    glob_t *matches = ARENA_NEW(arena, glob_t);
+    arena_defer(arena, free_matches, matches);
+    if (glob(naming_pattern(&search->output->naming, arena), GLOB_PERIOD, NULL, matches) == GLOB_NOSPACE)
+        memory_exhausted();
+    for (size_t i = 0; i < matches->gl_pathc; i++)
+        examine(search, matches->gl_pathv[i]);
+}
+
+static bool list_objects(struct search *search, const struct series *series, struct error *error) {
+    const struct output *output = search->output;
+    struct naming up_to_part = output->naming;
+    for (up_to_part.step_count = 0; up_to_part.steps[up_to_part.step_count].then != THEN_PART;)
+        up_to_part.step_count++;
+    const char *prefix =
+        arena_printf(output->storing, "%s%s", naming_path(&up_to_part, series->key, 0, output->storing),
+                     up_to_part.steps[up_to_part.step_count].text);
+    return gcs_list(output->setup.gcs, prefix, examine, search, output->storing, error);
+}
+
+/* By listing, since there may be gaps where parts have been collected. */
+static bool find_stale_parts(struct search *search, struct error *error) {
+    const struct output *output = search->output;
+    for (size_t i = 0; i < output->series_count; i++) {
+        if (output->in_cloud)
+            search->series_by_first_path = (struct map){0}; /* one series' listing may hold another's parts */
+        map_insert(&search->series_by_first_path, output->storing, slice_of(output->series[i]->first->path),
+                   i);
+        if (output->in_cloud && !list_objects(search, output->series[i], error))
+            return false;
+    }
+    if (!output->in_cloud)
+        list_files(search);
+    return true;
+}
+
+static bool find_stale_file(struct search *search, const char *path, struct error *error) {
     bool exists = !search->output->in_cloud && access(path, F_OK) == 0;
     if (search->output->in_cloud && !gcs_exists(search->output->setup.gcs, path, &exists, error))
         return false;
     if (exists)
         note_stale(search, path);
     return true;
-}
-
-/* Asks for the names that would have come next, until one is free. */
-static bool probe_series(struct search *search, const struct series *series, struct error *error) {
-    const struct naming *naming = &search->output->naming;
-    for (uint64_t part = first_unused_part(search->output, series);; part++) {
-        size_t before = search->count;
-        if (!note_if_there(search, naming_path(naming, series->key, part, search->arena), error))
-            return false;
-        if (search->count == before || search->count > NAMES_SHOWN || !naming->numbered)
-            return true;
-    }
 }
 
 static bool refuse_stale(struct search *search, struct error *error) {
@@ -117,15 +132,11 @@ static bool refuse_stale(struct search *search, struct error *error) {
 }
 
 bool check_no_stale_files(struct output *output, struct error *error) {
-    if (output->is_stream || output->setup.options->append ||
+    if (output->is_stream || output->setup.options->append || output->series_count == 0 ||
         (keeps_files(output) && !output->naming.numbered))
         return true;
     struct search search = {output, arena_child(output->storing), .names = buffer_new(output->storing)};
-    bool can_list = output->naming.numbered && !output->in_cloud;
-    if (can_list)
-        list_stale_parts(&search);
-    for (size_t i = 0; i < output->series_count && !can_list; i++)
-        if (!probe_series(&search, output->series[i], error))
-            return false;
-    return search.count == 0 || refuse_stale(&search, error);
+    bool searched = output->naming.numbered ? find_stale_parts(&search, error)
+                                            : find_stale_file(&search, output->series[0]->first->path, error);
+    return searched && (search.count == 0 || refuse_stale(&search, error));
 }

@@ -21,12 +21,12 @@ static bool may_be(const struct notes *notes, enum kind kind) {
 
 static void draft_number(const struct draft *draft, const struct notes *notes, struct line *line) {
     bool is_sequence = draft->options->to == FORMAT_SEQUENCE;
-    bool is_integer = notes->scale == 0 && !(is_sequence && notes->whole_width > INT64_DIGITS);
+    bool is_integer = notes->scale == 0;
     line->element = is_integer ? "integer" : "decimal";
     line->width = (notes->whole_width + (notes->scale > 0) + notes->scale) * draft->charset->unit;
     if (!is_integer)
         buffer_printf(line->attributes, " scale=\"%zu\"", notes->scale);
-    else if (is_sequence)
+    else if (is_sequence && notes->whole_width <= INT64_DIGITS)
         buffer_printf(line->attributes, " bits=\"%d\"",
                       notes->whole_width > INT32_DIGITS || draft->sampled ? 64 : 32);
 }

@@ -45,11 +45,12 @@ static void draft_date(const struct draft *draft, const struct notes *notes, str
     buffer_printf(line->attributes, " format=\"%s\"", codes);
 }
 
-static void draft_text(const struct draft *draft, const struct notes *notes, struct line *line) {
+static void draft_text(const struct draft *draft, const struct surveyed_column *column, struct line *line) {
+    const struct notes *notes = &column->notes;
     bool is_fixed = draft->options->to == FORMAT_FIXED;
     line->element = "text";
     line->width = MAX(notes->width, draft->charset->unit);
-    if (is_fixed && (notes->traits & TRAIT_LEADING_SPACE))
+    if (is_fixed && (notes->traits & TRAIT_LEADING_SPACE) && !column->follows_space)
         buffer_printf(line->attributes, " trim=\"none\"");
     if (is_fixed && (notes->traits & TRAIT_CONTROL))
         buffer_printf(line->attributes, " control=\"keep\"");
@@ -81,7 +82,7 @@ static struct line draft_line(const struct draft *draft, const struct surveyed_c
                __builtin_popcount(notes->moment_shapes) == 1) {
         draft_date(draft, notes, &line, arena);
     } else {
-        draft_text(draft, notes, &line);
+        draft_text(draft, column, &line);
     }
     if (is_fixed && (notes->traits & TRAIT_NULL) && strcmp(line.element, "text") != 0)
         buffer_printf(line.attributes, " null=\"spaces\"");

@@ -47,18 +47,17 @@ static bool has_leading_zero(struct slice digits) {
     return digits.length > 1 && digits.data[0] == '0' && is_digit(digits.data[1]);
 }
 
+static bool holds(struct slice text, struct slice part) {
+    return part.length > 0 && memmem(text.data, text.length, part.data, part.length) != NULL;
+}
+
 /* A number with ornaments could be a code, such as +4420 or 12E3, unless it has decimals or stated groups. */
 static bool is_meant_as_number(struct slice text, const struct number_spelling *spelling) {
-    bool grouped = spelling->mark != MARK_UNSTATED &&
-                   (memchr(text.data, ',', text.length) || memchr(text.data, '.', text.length));
-    grouped |= spelling->thousands.length > 0 &&
-               memmem(text.data, text.length, spelling->thousands.data, spelling->thousands.length);
-    while (text.length > 0 && !is_digit(text.data[0]) && text.data[0] != spelling_mark(spelling))
+    uint8_t mark = spelling_mark(spelling);
+    while (text.length > 0 && !is_digit(text.data[0]) && text.data[0] != mark)
         text = slice_from(text, 1);
-    return !has_leading_zero(text) && !memchr(text.data, 'e', text.length) &&
-           !memchr(text.data, 'E', text.length) &&
-           (grouped || memchr(text.data, spelling_mark(spelling), text.length)) &&
-           text.data[text.length - 1] != '.';
+    bool grouped = holds(text, spelling->thousands) || (spelling->mark != MARK_UNSTATED && holds(text, slice_of(mark == '.' ? "," : ".")));
+    return (grouped || holds(text, (struct slice){&mark, 1})) && !has_leading_zero(text) && text.data[text.length - 1] != mark;
 }
 
 static bool note_spelled_number(struct notes *notes, struct slice text,

@@ -76,7 +76,7 @@ static bool find_rows(void *context, struct slice offered, bool at_end, size_t *
     size_t rows = rows_before_skipped(cutter, scan, bytes, &missing);
     cutting->cut->rows_left = MIN(rows, cutter->intake->limits.rows);
     *length = length_of_rows(cutter, scan, bytes, cutting->cut->rows_left);
-    if (rows > 0 || (!at_end && bytes.length == offered.length))
+    if (rows > 0 || (!at_end && offered.length < MAX_ROW_BYTES))
         return true;
     if (!at_end || scan->in_quotes)
         return refuse_unended(cutter, scan, bytes, error);

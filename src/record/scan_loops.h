@@ -95,6 +95,7 @@ BLOCK_INLINE struct tokens find_tokens(const struct grammar *grammar, struct sli
 BLOCK_INLINE void mark_block(struct tokens tokens, struct carry *carry, size_t block, struct scan *scan) {
     uint64_t inside = prefix_xor((words){tokens.quotes})[0] ^ carry->inside;
     uint64_t closing = 0;
+    uint64_t all_quotes = tokens.quotes;
     for (;;) {
         closing = tokens.quotes & ~inside;
         uint64_t strays = tokens.quotes & inside & ~((tokens.tails | closing) << 1 | carry->may_open);
@@ -112,7 +113,7 @@ BLOCK_INLINE void mark_block(struct tokens tokens, struct carry *carry, size_t b
     carry->may_open = (tokens.tails | closing) >> 63;
     carry->closed = closing >> 63;
     BUFFER_ITEMS(&scan->marks, struct marks)[block] = (struct marks){ends, tokens.row_ends & ~inside};
-    scan->quote_marks[block] = (struct quote_marks){quoted, (quoted & ~ends) | inner_breaks};
+    scan->quote_marks[block] = (struct quote_marks){quoted, (quoted & ~ends) | inner_breaks | (all_quotes ^ tokens.quotes)};
 }
 
 enum { RUN_BLOCKS = 32 };

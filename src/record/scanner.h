@@ -24,7 +24,7 @@ struct marks {
 
 struct quote_marks {
     uint64_t quoted;  /* the bytes after closing quotes */
-    uint64_t awkward; /* in values that are more than their bytes less outer quotes, or that span lines */
+    uint64_t awkward; /* in values with an inner quote, an escape or a line break */
 };
 
 struct scan {

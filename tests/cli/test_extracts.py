@@ -51,6 +51,7 @@ SAME_BY_NAME = {
     "title and semicolons": "Export, 2027;;\n" + with_separator(CLEAN, ";"),
     "title in another encoding": b"Zahlungen M\xe4rz\n" + CLEAN.encode(),
     "header on line 100": "note\n" * 99 + CLEAN,
+    "spaces after separators": 'id, payee name, amount\n1, Ada, 12.50\n2,"Ng, Li", -3\n',
     "order and case": 'AMOUNT, Payee_Name ,Id\n12.50,Ada,1\n-3,"Ng, Li",2\n',
     "extra columns": ',id,x,payee-name,x,amount\n0,1,"a\nb",Ada,,12.50\n1,2,"""","Ng, Li",,-3\n',
 }
@@ -121,6 +122,7 @@ def test_skipped_lines_are_counted(fixrec):
     (CLEAN + '3,"Bo,1\n4,"Cy",2\n', ["in.csv:4", "quote"]),
     (CLEAN + '3,"Big" Bo,1\n', ["in.csv:4", "closing quote"]),
     (CLEAN + "3,Ng, Li,1\n", ["in.csv:4", "4 values", "has 3"]),
+    (CLEAN + '3, "Bo", 1\n', ["in.csv:4", "space before"]),
     (CLEAN + "3,Bo\n", ["in.csv:4", "2 values"]),
     (CLEAN + "3,Bo,1,\n", ["in.csv:4", "--trailing-separator"]),
     (CLEAN.replace("\n", ",\n") + "3,Bo,1,50\n", ["in.csv:4", "column 4"]),
@@ -139,6 +141,7 @@ def test_refusals(fixrec, extract, words):
     ("a,b;c\n1,2;3\n", ["--separator"]),
     ("Title\na;b\n1;2\n", ["in.csv:2", "--separator", "--skip-lines"]),
     ("Title, March\na,b,c\n1,2,3\n", ["in.csv:2", "--skip-lines"]),
+    ("Title,,\r\na,b,c\r\n1,2,3\r\n", ["in.csv:1", "--skip-lines"]),
     ("a,b\n1,2\n3,4\n5\n", ["in.csv:4", "1 value"]),
     ('"a,b\n1,2\n', ["in.csv:1", "quote"]),
     ("", ["empty"]),

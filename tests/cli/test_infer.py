@@ -75,6 +75,12 @@ def test_chosen_columns(fixrec):
     assert fixrec("write", "inferred.xml", "in.csv").ok() == b"ca\n"
 
 
+def test_spaces_are_kept_unless_they_follow_every_separator(fixrec):
+    for header, expected in [("a,b", b"1 x\n"), ("a, b", b"1x \n")]:
+        infer(fixrec, header + "\n1, x\n")
+        assert fixrec("write", "inferred.xml", "in.csv").ok() == expected
+
+
 def test_awkward_names(fixrec):
     infer(fixrec, ',"<a> & ""b""\nc",d.e[0],\n1,2,3,4\n')
     assert fixrec("write", "inferred.xml", "in.csv").ok() == b"1234\n"

@@ -74,30 +74,30 @@ static const char *show_separator(const struct opening *opening, const struct sa
     return show_value(sample->grammar.separator, opening->scratch);
 }
 
-/* Rows that no separator splits are one column. Otherwise this fails at the first row that is out of step. */
+/* The first row after the first that has another number of values; 0 if there is none. */
+static size_t first_out_of_step(const struct sample *sample) {
+    for (size_t row = 1; row < sample->count && first_count(sample) > 0; row++)
+        if (MAX(sample->rows[row].value_count, 1) != first_count(sample))
+            return row;
+    return 0;
+}
+
+/* Rows that no separator splits are one column. Otherwise this fails at a row that is out of step. */
 static bool check_single_column(const struct opening *opening, const struct sample *samples, size_t count) {
-    const struct sample *widest = samples;
-    for (size_t i = 1; i < count; i++)
-        if (first_count(&samples[i]) > first_count(widest))
-            widest = &samples[i];
-    for (const struct sample *sample = first_count(widest) > 1 ? widest : samples; sample < samples + count;
-         sample++) {
-        for (size_t row = 1; row < sample->count && first_count(sample) > 0; row++) {
-            size_t values = sample->rows[row].value_count;
-            if (values == first_count(sample) || (values == 0 && first_count(sample) == 1))
-                continue;
-            uint64_t line =
-                opening->line + count_line_breaks(opening_bytes(opening, 0, sample->rows[row].start));
-            return fail(
-                opening->error, FIXREC_BAD_DATA,
-                "%s:%ju: split at %s, this row has not the %zu value%s of line %ju, and no other "
-                "separator gives a steady number; name it with --separator, or pass over a title with "
-                "--skip-lines",
-                opening->name, (uintmax_t)line, show_separator(opening, sample), first_count(sample),
-                first_count(sample) == 1 ? "" : "s", (uintmax_t)opening->line);
-        }
-    }
-    return true;
+    const struct sample *likeliest = NULL;
+    for (const struct sample *sample = samples; sample < samples + count; sample++)
+        if (first_out_of_step(sample) > 0 && (likeliest == NULL || first_count(sample) > first_count(likeliest)))
+            likeliest = sample;
+    if (likeliest == NULL)
+        return true;
+    const struct sampled_row *row = &likeliest->rows[first_out_of_step(likeliest)];
+    const char *found = row->value_count == 0 ? "text after a closing quote"
+                        : arena_printf(opening->scratch, "%zu value%s, but line %ju has %zu", row->value_count,
+                                       row->value_count == 1 ? "" : "s", (uintmax_t)opening->line, first_count(likeliest));
+    return fail(opening->error, FIXREC_BAD_DATA,
+                "%s:%ju: split at %s, this row has %s, and no other separator fits; name it with --separator, or pass over a title with --skip-lines",
+                opening->name, (uintmax_t)(opening->line + count_line_breaks(opening_bytes(opening, 0, row->start))),
+                show_separator(opening, likeliest), found);
 }
 
 static const struct sample *choose(const struct opening *opening, const struct sample *samples,

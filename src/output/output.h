@@ -47,9 +47,6 @@ struct writer *table_writer_new(struct output *output, struct arena *arena);
 bool output_seal(struct output *output, struct error *error);
 bool output_publish(struct output *output, struct error *error);
 
-/* Undoes output_publish as far as it can, for when something that goes with the output has failed. */
-void output_withdraw(struct output *output);
-
 /* For the end of a message: the path or template, or NULL if the output is a stream. */
 const char *output_name(const struct output *output);
 

@@ -73,10 +73,6 @@ static bool roll_back(struct output *output) {
     return whole;
 }
 
-void output_withdraw(struct output *output) {
-    roll_back(output);
-}
-
 static bool publish_files(struct output *output, struct error *error) {
     for (; output->published_count < output->kept_count; output->published_count++) {
         struct sink *sink = sink_at(output, output->published_count);
@@ -86,23 +82,25 @@ static bool publish_files(struct output *output, struct error *error) {
     return sync_folders(output, error);
 }
 
+/* This need not be durable: a marker that comes back after a crash errs on the safe side. */
 static bool remove_marker(struct output *output, struct error *error) {
     const char *marker = output->naming.marker;
-    return output->marker == NULL ||
-           ((unlink(marker) == 0 || fail_errno(error, "cannot remove %s", marker)) &&
-            sync_folder(path_folder(marker, output->storing), error));
+    return output->marker == NULL || unlink(marker) == 0 || fail_errno(error, "cannot remove %s", marker);
 }
 
 bool output_publish(struct output *output, struct error *error) {
     if (!not_cancelled(output->setup.cancelled, error) ||
         (output->marker != NULL && !output->marker->publish(output->marker, error)))
         return false;
-    if (publish_files(output, error) && remove_marker(output, error))
+    struct error cause = {0};
+    if (publish_files(output, &cause) && remove_marker(output, &cause))
         return true;
+    bool undone = roll_back(output);
     struct error later = {0};
-    if (roll_back(output) && output->marker != NULL && sync_folders(output, &later))
+    if (undone && output->marker != NULL && sync_folders(output, &later))
         remove_marker(output, &later);
-    return false;
+    return fail(error, cause.status, "%s%s", cause.message,
+                undone || output->in_cloud ? "" : "; the earlier files could not all be put back");
 }
 
 void output_report(const struct output *output, struct buffer *json) {

@@ -1,6 +1,7 @@
 """One output file: replacing it, its folders and permissions, appending, and writing in place."""
 
 import os
+import socket
 import stat
 import struct
 import subprocess
@@ -263,9 +264,15 @@ def test_a_flushed_file_can_be_followed_and_keeps_the_rows_before_a_bad_one(fixr
     ("-o out --zip-entry a", "--zip-entry"),
     ("-o out.zip --zip-entry ../a", "no folder"),
     ("-o out --output-template out", "not both"),
-    ("-o gs://bucket/out --append", "gs://"),
-    ("-o gs://bucket/out --flush-every 1", "gs://"),
 ])
 def test_options_that_contradict_each_other(fixrec, options, words):
     fixrec.write(FIELDS, EXTRACT, *options.split()).fails(2, words)
     assert listing(fixrec) == []
+
+
+@pytest.mark.parametrize("option", ["--append", "--flush-every=1"])
+def test_objects_are_only_ever_inserted(fixrec, option):
+    with socket.create_server(("127.0.0.1", 0)) as stand_in:
+        result = fixrec("write", fixrec.layout(FIELDS), "-o", "gs://bucket/out", option, stdin=EXTRACT,
+                        env={"STORAGE_EMULATOR_HOST": f"http://127.0.0.1:{stand_in.getsockname()[1]}"})
+    result.fails(2, "cannot be used with gs://")

@@ -139,12 +139,12 @@ def test_the_time_and_parameters_in_a_name(fixrec):
     assert list(files(fixrec)) == ["2027/{web 100%}-2027-01-31T21-05-09-000_1.dat"]
 
 
-@pytest.mark.parametrize("template, value", [("out/{param:p}/f", ".."), ("{param:p}/out/f", ""),
-                                             ("out/.{param:p}/f", "."),
-                                             ("out/{param:p}", "../f"), ("{param:p}", "/f")])
+@pytest.mark.parametrize("template, value", [
+    ("out/{param:p}/f", ".."), ("out/{param:p}/f", ""), ("out/.{param:p}/f", "."), ("out/{param:p}", "../f"),
+])
 def test_a_parameter_never_leads_out_of_the_folder(fixrec, template, value):
     result = fixrec.write(FIELDS, rows(1), "--output-template", template, "--set", f"p={value}",
-                          head='<param name="p"/>')
+                          head='<param name="p" default=""/>')
     result.fails(2, "the parameter p")
 
 

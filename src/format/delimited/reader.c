@@ -3,6 +3,7 @@
 #include "format/delimited/delimited.h"
 #include "record/printed.h"
 #include "text/show.h"
+#include "text/unicode.h"
 
 struct delimited_reader {
     struct reader reader;
@@ -54,13 +55,18 @@ static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, str
     return true;
 }
 
+static const char *column_name(struct slice heading, struct arena *arena) {
+    bool is_text = utf8_valid_length(heading) == heading.length && !memchr(heading.data, 0, heading.length);
+    return is_text ? arena_string(arena, heading) : show_text(heading, arena);
+}
+
 /* A layout with no record takes its fields from the first row. */
 static const struct record *record_of_row(const struct rows_input *input, const struct peeked_row *row) {
     struct column *columns = ARENA_ARRAY(input->arena, struct column, row->value_count + 1);
     for (size_t i = 0; i < MAX(row->value_count, 1); i++) {
         bool named =
             input->layout->delimited->settings.header && row->value_count > 0 && row->values[i].length > 0;
-        columns[i].name = named ? show_text(cell_text(row->values[i]), input->arena)
+        columns[i].name = named ? column_name(cell_text(row->values[i]), input->arena)
                                 : arena_printf(input->arena, "column_%zu", i + 1);
     }
     return layout_with_columns(input->layout, columns, MAX(row->value_count, 1), false, input->arena)

@@ -1,0 +1,216 @@
+/* Whole columns, with their shortcuts, give just what the general routines give for each value. */
+#include "field/column.h"
+
+#include "layout/layout.h"
+#include "unit.h"
+
+enum { FIELDS_TRIED = 2500, STRIDE = 160, MARGIN = 20, UNTOUCHED = 0x5A };
+
+struct trial {
+    uint64_t random;
+    struct arena *arena;
+    const char *xml;
+    const struct layout *layout;
+    const struct field *field;
+    struct batch *batch;
+    uint8_t records[PADDING + BATCH_ROWS * STRIDE + PADDING];
+    size_t values_taken;
+};
+
+/* One of the |-separated choices. */
+static const char *pick(struct trial *trial, const char *choices) {
+    size_t count = 1;
+    for (const char *at = choices; *at != '\0'; at++)
+        count += *at == '|';
+    for (uint64_t skipped = random_below(&trial->random, count); skipped > 0; skipped--)
+        choices = strchr(choices, '|') + 1;
+    return arena_string(trial->arena, (struct slice){(const uint8_t *)choices, strcspn(choices, "|")});
+}
+
+/* Each option is a |-separated choice of attributes. */
+static const char *random_field(struct trial *trial) {
+    static const char *const kinds[][9] = {
+        {"text", "||justify='right'|justify='center'", "|||pad='*'|pad='0'|pad='hex:00'",
+         "||case='upper'|case='lower'", "||trim='none'|trim='both'", "||overflow='truncate'|truncate-at='4'",
+         "||control='keep'|unmappable='transliterate'", "|||characters='a-z '|default='x'"},
+        {"digits", "||pad=' '|pad=' ' justify='left'", "||min='10'|default='7'"},
+        {"integer", "||pad='0'|pad='*'|justify='left'", "||sign='none'|sign='leading'|sign='trailing'",
+         "|||digits='3'|bits='32'|max='500'|round='up'", "||||storage='binary'|sign='overpunch'"},
+        {"decimal", "scale='2'|scale='2'|scale='0'|scale='1'|scale='3'|scale='9'|scale='14'",
+         "||pad='0'|pad='*'", "||sign='none'|sign='leading'|sign='trailing'", "|point='implied'",
+         "|||digits='5'|decimal-separator=','|thousands-separator=','|round='half-even'|blank-when-zero='true'"},
+        {"date", "format='%Y%m%d'|format='%y%m%d'|format='%d.%m.%Y'|format='%d%m%y'|format='%y%j'|",
+         "||input-format='%d/%m/%Y'|input-format='%y%m%d'|first-year='2000'"},
+    };
+    size_t kind = random_below(&trial->random, COUNT_OF(kinds));
+    const char *field = arena_printf(trial->arena, "<%s name='f'", kinds[kind][0]);
+    for (size_t i = 1; kinds[kind][i] != NULL; i++)
+        field = arena_printf(trial->arena, "%s %s", field, pick(trial, kinds[kind][i]));
+    if (kind + 1 < COUNT_OF(kinds))
+        field = arena_printf(trial->arena, "%s width='%s'", field, pick(trial, "1|2|3|4|6|8|12|15|16|17|18|30|33|64|70"));
+    return arena_printf(trial->arena, "%s %s/>", field,
+                        pick(trial, "|||null='spaces'|null='zeros'|null='low-values'|null='error'|null-text='0'|"
+                                    "null-text='a'|null-indicator='before'|null-indicator='after'"));
+}
+
+static bool load_field(struct trial *trial, const char *formats) {
+    trial->xml = arena_printf(trial->arena, "<layout>%s<record>%s</record></layout>", pick(trial, formats),
+                              random_field(trial));
+    trial->layout =
+        layout_parse(slice_of(trial->xml), "x", &(struct layout_overrides){0}, trial->arena, &(struct error){0});
+    trial->field = trial->layout != NULL ? trial->layout->records[0]->fields : NULL;
+    return trial->field != NULL;
+}
+
+static const char *repeated(struct trial *trial, const char *choices, uint64_t most) {
+    const char *text = "";
+    for (uint64_t count = random_below(&trial->random, most + 1); count > 0; count--)
+        text = arena_printf(trial->arena, "%s%s", text, pick(trial, choices));
+    return text;
+}
+
+static const char *random_text(struct trial *trial, const char *day_codes) {
+    const char *const digits = "0|0|1|5|9";
+    uint64_t most = random_below(&trial->random, 4) == 0 ? 20 : 4;
+    switch (trial->field->type) {
+    case TYPE_TEXT:
+        return repeated(trial, most > 4 ? "a|Z|z|~| |*|0|{|`|abcdefgh" : "a|a|b|Z| |*|é|e\xCC\x81|\t|я|\xC2\x85", most);
+    case TYPE_DIGITS:
+        return arena_printf(trial->arena, "%s%s", repeated(trial, digits, most), pick(trial, "|||||| |/|:"));
+    case TYPE_DATE:
+        return arena_printf(trial->arena, day_codes, pick(trial, "2027|2024|1968|1969|2068|2069|0000|9999|2O27"),
+                            pick(trial, "01|02|04|12|13|00|1"), pick(trial, "01|28|29|30|31|32|00"));
+    default:
+        return arena_printf(trial->arena, "%s%s%s%s", pick(trial, "||||-|-|+| "), repeated(trial, digits, most),
+                            pick(trial, "||.|.|.|,"), repeated(trial, "0|0|0|5|7", most > 4 ? 9 : 3));
+    }
+}
+
+static void fill_batch(struct trial *trial) {
+    const char *day_codes = pick(trial, "%1$s-%2$s-%3$s|%1$s-%2$s-%3$s|%3$s/%2$s/%1$s|%1$.2s%2$s%3$s|%3$s.%2$s.%1$s");
+    struct batch *batch = trial->batch = batch_new(2, trial->arena);
+    batch->work.dialect.numbers.mark = (enum decimal_mark)random_below(&trial->random, 3);
+    batch->work.dialect.numbers.semicolons = random_below(&trial->random, 2) == 0;
+    batch->work.dialect.date_order = (enum date_order)random_below(&trial->random, 3);
+    for (size_t row = 0; row < BATCH_ROWS; row++) {
+        struct slice text = slice_of(random_text(trial, day_codes));
+        static const uint32_t flags[] = {0, 0, CELL_QUOTED, CELL_EXACT};
+        uint32_t flag = flags[random_below(&trial->random, COUNT_OF(flags))];
+        batch->cells[row] = cell_of(text, text.length == 0 && flag == 0 ? CELL_NULL : flag);
+    }
+    batch_set_count(batch, BATCH_ROWS);
+}
+
+static struct strip strip_of(uint8_t *records) {
+    return (struct strip){records + PADDING + MARGIN, STRIDE};
+}
+
+static void encode_column(struct trial *trial) {
+    const struct charset *page = trial->layout->charset;
+    struct strip strip = strip_of(trial->records);
+    memset(trial->records, UNTOUCHED, sizeof trial->records);
+    rowset done = column_encode_ascii(trial->field, page, trial->batch->cells, trial->batch, strip);
+    if (!page->ascii_compatible)
+        translate_bytes(page->from_ascii, trial->records, trial->records, sizeof trial->records);
+    column_encode(trial->field, trial->batch->cells, ~done, trial->batch, strip);
+    for (size_t i = 0; i < sizeof trial->records; i++)
+        require(trial->records[i] == page->from_ascii[UNTOUCHED] ||
+                    (i >= PADDING + MARGIN && (i - PADDING - MARGIN) % STRIDE < trial->field->size),
+                "%s wrote outside itself", trial->xml);
+}
+
+static void compare_encoding(struct trial *trial) {
+    struct batch *batch = trial->batch;
+    for (size_t row = 0; row < BATCH_ROWS; row++) {
+        uint8_t expected[STRIDE];
+        struct value value;
+        batch->work.changes = 0;
+        bool good = field_accept(trial->field, batch->cells[row], &batch->work, &value) &&
+                    field_encode(trial->field, &value, &batch->work, expected) > 0;
+        const uint8_t *stored = strip_of(trial->records).first + row * STRIDE;
+        bool agrees = good == !!(batch->good & one_row(row)) &&
+                      (!good || (memcmp(stored, expected, trial->field->size) == 0 &&
+                                 (batch->work.changes != 0) == !!(batch->changed & one_row(row))));
+        require(agrees, "%s writes \"%.*s\" as \"%.*s\"", trial->xml, SLICE_ARGS(cell_text(batch->cells[row])),
+                (int)trial->field->size, stored);
+        trial->values_taken += good;
+    }
+}
+
+static bool is_same_cell(struct cell a, struct cell b) {
+    return slice_equal(cell_text(a), cell_text(b)) && (a.flags & CELL_NULL) == (b.flags & CELL_NULL);
+}
+
+/* Records that were written, half of them with one byte changed. */
+static void damage_records(struct trial *trial) {
+    FOR_EACH_ROW (row, ~(rowset)0) {
+        uint8_t *stored = strip_of(trial->records).first + row * STRIDE;
+        if (!(trial->batch->good & one_row(row)) && trial->batch->good != 0)
+            memcpy(stored, strip_of(trial->records).first + first_row(trial->batch->good) * STRIDE,
+                   trial->field->size);
+        size_t back = random_below(&trial->random, row % 4 == 0 ? trial->field->size : MIN(trial->field->size, 5));
+        if (row % 2 == 0)
+            stored[trial->field->size - 1 - back] =
+                trial->layout->charset->from_ascii[(uint8_t)pick(trial, " | |0|0|-|-|+|.|1|9|*|a|\t")[0]];
+    }
+}
+
+static void compare_decoding(struct trial *trial) {
+    const struct charset *page = trial->layout->charset;
+    struct batch *batch = trial->batch;
+    uint8_t *ascii = trial->records;
+    if (!page->ascii_compatible)
+        translate_bytes(page->to_ascii, trial->records, ascii = arena_bytes(trial->arena, sizeof trial->records),
+                        sizeof trial->records);
+    batch->good = ~(rowset)0;
+    struct cell *cells = batch_column(batch, 1);
+    column_decode(trial->field, page, strip_of(trial->records), strip_of(ascii), batch->good, batch, cells);
+    for (size_t row = 0; row < BATCH_ROWS; row++) {
+        struct slice stored = {strip_of(trial->records).first + row * STRIDE, trial->field->size};
+        struct value value;
+        bool good = field_decode(trial->field, stored, &batch->work, &value);
+        require(good == !!(batch->good & one_row(row)) &&
+                    (!good || is_same_cell(cells[row], field_plain(trial->field, &value, &batch->work))),
+                "%s reads \"%.*s\" as \"%.*s\"", trial->xml, SLICE_ARGS(stored), SLICE_ARGS(cell_text(cells[row])));
+    }
+}
+
+TEST(stored_columns_agree_with_single_values) {
+    struct trial trial = {1, arena_child(arena)};
+    for (size_t i = 0; i < FIELDS_TRIED; i++, arena_reset(trial.arena)) {
+        if (!load_field(&trial, "||<fixed encoding='IBM037'/>|<fixed encoding='CP1252'/>"))
+            continue;
+        fill_batch(&trial);
+        encode_column(&trial);
+        compare_encoding(&trial);
+        damage_records(&trial);
+        compare_decoding(&trial);
+    }
+    ck_assert_uint_gt(trial.values_taken, FIELDS_TRIED * 10);
+}
+
+static void compare_printing(struct trial *trial, bool plain) {
+    struct batch *batch = trial->batch;
+    const struct cell *printed = (plain ? column_plain : column_print)(trial->field, batch->cells, batch->good, batch);
+    for (size_t row = 0; row < BATCH_ROWS; row++) {
+        struct value value;
+        bool good = field_accept(trial->field, batch->cells[row], &batch->work, &value);
+        require(good == !!(batch->good & one_row(row)) &&
+                    (!good || is_same_cell(printed[row], (plain ? field_plain : field_print)(trial->field, &value,
+                                                                                              &batch->work))),
+                "%s prints \"%.*s\" as \"%.*s\"", trial->xml, SLICE_ARGS(cell_text(batch->cells[row])),
+                SLICE_ARGS(cell_text(printed[row])));
+        trial->values_taken += good;
+    }
+}
+
+TEST(printed_columns_agree_with_single_values) {
+    struct trial trial = {2, arena_child(arena)};
+    for (size_t i = 0; i < FIELDS_TRIED; i++, arena_reset(trial.arena)) {
+        if (!load_field(&trial, "|<delimited/>|<delimited/>|<delimited encoding='ASCII'/>"))
+            continue;
+        fill_batch(&trial);
+        compare_printing(&trial, trial.layout->format == FORMAT_FIXED || i % 2 == 0);
+    }
+    ck_assert_uint_gt(trial.values_taken, FIELDS_TRIED * 10);
+}

@@ -46,5 +46,12 @@ class Client:
     def upload(self, count, *options, to="gs://bucket/out.dat", tail=b""):
         return self.run("write", self.layout, "-o", to, *options, stdin=extract(count) + tail)
 
+    def begin_upload(self, *options, to="gs://bucket/out.dat"):
+        """Gives rows for three parts and some chunks more, and leaves the input open."""
+        process = self.start("write", self.layout, "-o", to, *options)
+        process.stdin.write(extract(20000).replace(b"\n", b",%s\n" % (b"unused" * 20)))
+        process.stdin.flush()
+        return process
+
     def download(self, *options, url="gs://bucket/in.csv"):
         return self.run("write", self.layout, url, *options)

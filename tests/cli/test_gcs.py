@@ -78,9 +78,7 @@ def test_an_output_that_ends_with_a_part_has_no_empty_one(client, storage, fixre
 def test_parts_are_sent_side_by_side_while_the_input_is_still_open(client, storage):
     arrived = threading.Semaphore(0)
     storage.fault = lambda request: (arrived.release() or "stall") if request.kind == "part" else None
-    process = client.start("write", client.layout, "-o", "gs://bucket/out.dat", "--upload-threads", 3)
-    process.stdin.write(extract(18000))
-    process.stdin.flush()
+    process = client.begin_upload("--upload-threads", 3)
     assert all(arrived.acquire(timeout=30) for _ in range(3))
     process.terminate()
     client.finish(process)
@@ -160,9 +158,7 @@ def test_bad_data_leaves_the_earlier_object_and_no_parts(client, storage):
 def test_a_signal_aborts_the_upload(client, storage, number, fault):
     stuck = threading.Event()
     storage.fault = lambda request: (stuck.set() or fault) if request.query.get("partNumber") == "2" else None
-    process = client.start("write", client.layout, "-o", "gs://bucket/out.dat")
-    process.stdin.write(extract(LARGE))
-    process.stdin.flush()
+    process = client.begin_upload()
     assert stuck.wait(30)
     process.send_signal(number)
     assert client.finish(process).status != 0

@@ -73,9 +73,7 @@ def test_a_large_no_clobber_fails_cleanly_without_the_json_api(client, host):
 
 
 def test_a_signal_leaves_no_parts(client, host):
-    process = client.start("write", client.layout, "-o", "gs://bucket/stopped.dat")
-    process.stdin.write(extract(LARGE))
-    process.stdin.flush()
+    process = client.begin_upload(to="gs://bucket/stopped.dat")
     while not has_uploads(host) and process.poll() is None:
         time.sleep(0.01)
     process.send_signal(signal.SIGTERM)

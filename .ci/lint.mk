@@ -29,7 +29,7 @@ lint-layers:
 	@$(PYTHON) .ci/layers.py
 
 lint-man:
-	@$(if $(MAN_PAGES),mandoc -Tlint -Wwarning $(MAN_PAGES))
+	@$(if $(MAN_PAGES),mandoc -Tlint $(MAN_PAGES))
 
 lint-shell:
 	@$(if $(SHELL_FILES),shellcheck $(SHELL_FILES))

@@ -1,7 +1,7 @@
 /* The table of positions that one sends to the other side. */
 #include "field/form.h"
+#include "inspect/grid.h"
 #include "inspect/inspect.h"
-#include "inspect/table.h"
 #include "inspect/wording.h"
 #include "layout/feed.h"
 #include "layout/fixed.h"
@@ -63,15 +63,15 @@ static bool is_mark(const struct layout *layout, const struct field *field) {
             field->stored_null.data == layout->fixed->field_delimiter.data);
 }
 
-static void add_field(struct table *table, const struct layout *layout, const struct record *record,
+static void add_field(struct grid *grid, const struct layout *layout, const struct record *record,
                       const struct field *field) {
-    struct arena *arena = table->arena;
+    struct arena *arena = grid->arena;
     bool fixed = layout->format == FORMAT_FIXED;
-    TABLE_ADD(table, fixed ? table_number(table, field->offset + 1) : "",
-              fixed ? table_number(table, field->offset + field->size) : "",
-              fixed ? table_number(table, field->size) : "", shown(field->name, arena), word_type(field),
-              word_format(layout, field, arena), word_null(field, arena), word_presence(record, field, arena),
-              word_value(field, arena));
+    GRID_ADD(grid, fixed ? grid_number(grid, field->offset + 1) : "",
+             fixed ? grid_number(grid, field->offset + field->size) : "",
+             fixed ? grid_number(grid, field->size) : "", shown(field->name, arena), word_type(field),
+             word_format(layout, field, arena), word_null(field, arena), word_presence(record, field, arena),
+             word_value(field, arena));
 }
 
 static void describe_shifts(const struct record *record, const struct presence *part, struct map *told,
@@ -99,12 +99,12 @@ static void describe_record(const struct layout *layout, const struct record *re
         buffer_printf(out, ": %s%zu %s", record->shifts ? "up to " : "", record->length,
                       layout->counts_characters ? "characters" : "bytes");
     buffer_append_byte(out, '\n');
-    struct table table = {arena, "rrrllllll"};
-    TABLE_ADD(&table, "Start", "End", "Width", "Field", "Type", "Format", "Null", "When", "Value");
+    struct grid grid = {arena, "rrrllllll"};
+    GRID_ADD(&grid, "Start", "End", "Width", "Field", "Type", "Format", "Null", "When", "Value");
     for (size_t i = 0; i < record->field_count; i++)
         if (!is_mark(layout, &record->fields[i]))
-            add_field(&table, layout, record, &record->fields[i]);
-    table_print(&table, out);
+            add_field(&grid, layout, record, &record->fields[i]);
+    grid_print(&grid, out);
     describe_shifts(record, &record->whole, &(struct map){0}, out, arena);
 }
 

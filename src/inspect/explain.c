@@ -1,7 +1,7 @@
 /* One record, field by field. The layout's own reader is run up to it, so the verdict is that of `check`. */
 #include "control/feed.h"
+#include "inspect/grid.h"
 #include "inspect/inspect.h"
-#include "inspect/table.h"
 #include "inspect/wording.h"
 #include "record/decode.h"
 #include "text/show.h"
@@ -13,8 +13,8 @@ struct inquiry {
     struct sighting sighting;
     struct reader *reader;
     struct batch *batch;
-    uint64_t count;     /* of rows so far */
-    struct table cells; /* of the record, in a format without positions */
+    uint64_t count;    /* of rows so far */
+    struct grid cells; /* of the record, in a format without positions */
     const char **faults;
     size_t fault_count;
 };
@@ -39,11 +39,11 @@ static void note_cells(struct inquiry *inquiry) {
             arena_printf(arena, "%s", batch->fault[row]);
         return;
     }
-    TABLE_ADD(&inquiry->cells, "Field", "Value");
+    GRID_ADD(&inquiry->cells, "Field", "Value");
     for (size_t i = 0; i < inquiry->reader->column_count; i++) {
         const struct column *column = &inquiry->reader->columns[i];
-        TABLE_ADD(&inquiry->cells, shown(column->name, arena),
-                  column->sensitive ? MASK : word_cell(batch_column(batch, i)[row], column->type, arena));
+        GRID_ADD(&inquiry->cells, shown(column->name, arena),
+                 column->sensitive ? MASK : word_cell(batch_column(batch, i)[row], column->type, arena));
     }
 }
 
@@ -101,17 +101,17 @@ static bool find_record(struct inquiry *inquiry, struct error *error) {
 }
 
 /* Long fields go on in further lines of hex. */
-static void add_bytes(struct table *table, const char *name, struct finding finding, size_t size,
+static void add_bytes(struct grid *grid, const char *name, struct finding finding, size_t size,
                       const char *value, bool sensitive) {
     struct slice rest = sensitive ? (struct slice){0} : finding.stored;
     struct slice line = slice_head(rest, MIN(rest.length, HEX_BYTES));
-    TABLE_ADD(table, finding.fault != NULL ? "!" : "", table_number(table, finding.position + 1),
-              table_number(table, finding.position + size), name,
-              sensitive ? MASK : show_hex(line, table->arena), value);
+    GRID_ADD(grid, finding.fault != NULL ? "!" : "", grid_number(grid, finding.position + 1),
+             grid_number(grid, finding.position + size), name, sensitive ? MASK : show_hex(line, grid->arena),
+             value);
     while (rest.length > HEX_BYTES) {
         rest = slice_from(rest, HEX_BYTES);
-        TABLE_ADD(table, "", "", "", "",
-                  show_hex(slice_head(rest, MIN(rest.length, HEX_BYTES)), table->arena), "");
+        GRID_ADD(grid, "", "", "", "", show_hex(slice_head(rest, MIN(rest.length, HEX_BYTES)), grid->arena),
+                 "");
     }
 }
 
@@ -136,20 +136,20 @@ static bool is_in_view(const struct field *field) {
     return false;
 }
 
-static void add_finding(struct table *table, const struct inquiry *inquiry, const struct field *field,
+static void add_finding(struct grid *grid, const struct inquiry *inquiry, const struct field *field,
                         struct finding finding) {
     const char *value = field->role == ROLE_FILLER ? ""
                         : field->sensitive         ? MASK
-                                                   : word_cell(finding.cell, field->type, table->arena);
+                                                   : word_cell(finding.cell, field->type, grid->arena);
     if (finding.fault == NULL) {
         finding.fault = fault_naming(inquiry, field);
     } else if (inquiry->fault_count == 0 && is_in_view(field)) {
-        value = arena_printf(table->arena, "(this view is left out: it %s)", finding.fault);
+        value = arena_printf(grid->arena, "(this view is left out: it %s)", finding.fault);
         finding.fault = NULL;
     } else {
         value = finding.fault;
     }
-    add_bytes(table, shown(field->name, table->arena), finding, field->size, value, field->sensitive);
+    add_bytes(grid, shown(field->name, grid->arena), finding, field->size, value, field->sensitive);
 }
 
 static bool has_sensitive_field(const struct layout *layout) {
@@ -161,17 +161,17 @@ static bool has_sensitive_field(const struct layout *layout) {
 }
 
 /* Gives the number of bytes that the fields account for. */
-static size_t add_fields(struct table *table, const struct inquiry *inquiry) {
+static size_t add_fields(struct grid *grid, const struct inquiry *inquiry) {
     const struct layout *layout = inquiry->setup.layout;
     const struct record *record = inquiry->sighting.record;
     const struct frame *frame = &inquiry->sighting.frame;
-    struct batch *batch = batch_new(0, table->arena);
+    struct batch *batch = batch_new(0, grid->arena);
     const struct finding *findings = inspect_record(layout, record, frame, batch);
     size_t end = 0;
     for (size_t i = 0; i < record->field_count; i++) {
         if (!findings[i].present)
             continue;
-        add_finding(table, inquiry, &record->fields[i], findings[i]);
+        add_finding(grid, inquiry, &record->fields[i], findings[i]);
         end = layout->counts_characters ? end + findings[i].stored.length
                                         : MAX(end, findings[i].position + record->fields[i].size);
     }
@@ -181,18 +181,18 @@ static size_t add_fields(struct table *table, const struct inquiry *inquiry) {
 static void print_fixed(const struct inquiry *inquiry, struct buffer *out) {
     const struct sighting *sighting = &inquiry->sighting;
     const struct layout *layout = inquiry->setup.layout;
-    struct table table = {inquiry->setup.arena, "lrrlll"};
+    struct grid grid = {inquiry->setup.arena, "lrrlll"};
     struct slice bytes = frame_bytes(&sighting->frame);
     if (layout->record_count > 1)
         buffer_printf(out, " (%s)",
-                      sighting->record ? shown(sighting->record->name, table.arena) : "unknown type");
+                      sighting->record ? shown(sighting->record->name, grid.arena) : "unknown type");
     buffer_printf(out, ", %zu bytes at offset %llu\n", bytes.length, (unsigned long long)sighting->offset);
-    TABLE_ADD(&table, "", "Start", "End", "Field", "Hex", "Value");
-    size_t end = sighting->record != NULL ? add_fields(&table, inquiry) : 0;
+    GRID_ADD(&grid, "", "Start", "End", "Field", "Hex", "Value");
+    size_t end = sighting->record != NULL ? add_fields(&grid, inquiry) : 0;
     if (end < bytes.length)
-        add_bytes(&table, "(no field)", (struct finding){true, end, slice_from(bytes, end)},
+        add_bytes(&grid, "(no field)", (struct finding){true, end, slice_from(bytes, end)},
                   bytes.length - end, "", has_sensitive_field(layout));
-    table_print(&table, out);
+    grid_print(&grid, out);
 }
 
 static struct reader *open_reader(const struct reader_setup *setup, struct error *error) {
@@ -216,7 +216,7 @@ bool explain_record(const struct reader_setup *setup, uint64_t at, struct buffer
         print_fixed(inquiry, out);
     } else {
         buffer_append_byte(out, '\n');
-        table_print(&inquiry->cells, out);
+        grid_print(&inquiry->cells, out);
     }
     for (size_t i = 0; i < inquiry->fault_count; i++)
         buffer_printf(out, "! %s\n", inquiry->faults[i]);

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 
-struct table {
+struct grid {
     struct arena *arena;
     const char *alignment; /* l or r for each column */
     const char **cells;
@@ -11,10 +11,10 @@ struct table {
 };
 
 /* Takes a string for each column. The first row is the headings. */
-#define TABLE_ADD(table, ...) table_add(table, (const char *[]){__VA_ARGS__})
-void table_add(struct table *table, const char *const *row);
+#define GRID_ADD(grid, ...) grid_add(grid, (const char *[]){__VA_ARGS__})
+void grid_add(struct grid *grid, const char *const *row);
 
-const char *table_number(const struct table *table, size_t number);
+const char *grid_number(const struct grid *grid, size_t number);
 
 /* A column that has only a heading is left out. */
-void table_print(const struct table *table, struct buffer *out);
+void grid_print(const struct grid *grid, struct buffer *out);

@@ -7,7 +7,7 @@
 struct surveyed_column {
     const char *name;
     const char *element; /* the whole field, where a SequenceFile itself says what it is */
-    bool follows_space; /* as its name shows, so a space before its values belongs to the separator */
+    bool follows_space;  /* as its name shows, so a space before its values belongs to the separator */
     struct notes notes;
 };
 

@@ -56,8 +56,10 @@ static bool is_meant_as_number(struct slice text, const struct number_spelling *
     uint8_t mark = spelling_mark(spelling);
     while (text.length > 0 && !is_digit(text.data[0]) && text.data[0] != mark)
         text = slice_from(text, 1);
-    bool grouped = holds(text, spelling->thousands) || (spelling->mark != MARK_UNSTATED && holds(text, slice_of(mark == '.' ? "," : ".")));
-    return (grouped || holds(text, (struct slice){&mark, 1})) && !has_leading_zero(text) && text.data[text.length - 1] != mark;
+    bool grouped = holds(text, spelling->thousands) ||
+                   (spelling->mark != MARK_UNSTATED && holds(text, slice_of(mark == '.' ? "," : ".")));
+    return (grouped || holds(text, (struct slice){&mark, 1})) && !has_leading_zero(text) &&
+           text.data[text.length - 1] != mark;
 }
 
 static bool note_spelled_number(struct notes *notes, struct slice text,

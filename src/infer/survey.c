@@ -182,7 +182,8 @@ static void take_columns(struct survey *survey, const struct reader *reader) {
             name.length > 0 ? arena_string(columns->arena, name)
                             : arena_printf(columns->arena, "column_%zu", i + 1),
             survey->format_element != NULL ? copy_of(sequence_field_element(reader, i), columns->arena)
-                                           : NULL, reader->columns[i].name[0] == ' '};
+                                           : NULL,
+            reader->columns[i].name[0] == ' '};
     }
 }
 

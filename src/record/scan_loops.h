@@ -113,7 +113,8 @@ BLOCK_INLINE void mark_block(struct tokens tokens, struct carry *carry, size_t b
     carry->may_open = (tokens.tails | closing) >> 63;
     carry->closed = closing >> 63;
     BUFFER_ITEMS(&scan->marks, struct marks)[block] = (struct marks){ends, tokens.row_ends & ~inside};
-    scan->quote_marks[block] = (struct quote_marks){quoted, (quoted & ~ends) | inner_breaks | (all_quotes ^ tokens.quotes)};
+    scan->quote_marks[block] =
+        (struct quote_marks){quoted, (quoted & ~ends) | inner_breaks | (all_quotes ^ tokens.quotes)};
 }
 
 enum { RUN_BLOCKS = 32 };

@@ -83,8 +83,8 @@ static bool needs_unquoting(const struct grammar *grammar, struct slice written)
 /* As in `1, "Ada"`: by the grammar those quotes are data, but whoever typed them hardly meant that. */
 static bool is_quoted_after_spaces(const struct grammar *grammar, struct slice written) {
     struct slice text = slice_trim(written);
-    return text.data > written.data && text.length > 1 && grammar->quote != 0 && text.data[0] == grammar->quote &&
-           text.data[text.length - 1] == grammar->quote;
+    return text.data > written.data && text.length > 1 && grammar->quote != 0 &&
+           text.data[0] == grammar->quote && text.data[text.length - 1] == grammar->quote;
 }
 
 /* Values that no column takes are checked too: a misplaced quote in one may have swallowed whole rows. */
@@ -94,8 +94,12 @@ static void mend_row(const struct separated_reader *self, const uint8_t *bytes, 
     for (size_t place = 0; place < plan->value_count; place++) {
         struct slice written = written_value(self, bytes, ends, batch->raw[row].data, place);
         struct cell cell;
-        if (plan->is_extract && self->column_at[place] >= 0 && is_quoted_after_spaces(&plan->grammar, written))
-            batch_reject(batch, row, "value %zu has a space before its opening quote; remove the space, or give --quote none if quotes are data", place + 1);
+        if (plan->is_extract && self->column_at[place] >= 0 &&
+            is_quoted_after_spaces(&plan->grammar, written))
+            batch_reject(batch, row,
+                         "value %zu has a space before its opening quote; remove the space, or give --quote "
+                         "none if quotes are data",
+                         place + 1);
         if (!needs_unquoting(&plan->grammar, written))
             continue;
         if (!value_unquote(&plan->grammar, written, &batch->work.scratch, &cell))

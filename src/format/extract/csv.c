@@ -48,27 +48,33 @@ static void take_all_columns(const struct opening *opening, const struct peeked_
 }
 
 /* A spreadsheet pads a title with separators, so that it has as many values as the rows below. */
-static bool check_not_title(const struct opening *opening, const struct peeked_row *header, size_t column_count) {
+static bool check_not_title(const struct opening *opening, const struct peeked_row *header,
+                            size_t column_count) {
     size_t named = 0;
     for (size_t i = 0; i < column_count; i++)
         named += slice_trim(cell_text(header->values[i])).length > 0;
-    if (named * 2 > column_count || header->values[0].length == 0 || opening->setup->input->skip_lines != NULL)
+    if (named * 2 > column_count || header->values[0].length == 0 ||
+        opening->setup->input->skip_lines != NULL)
         return true;
     return fail(opening->error, FIXREC_BAD_DATA,
-                "%s:%ju: names only %zu of the %zu columns, so it may be a title; give --skip-lines with the number of lines above the header, even if that is 0",
+                "%s:%ju: names only %zu of the %zu columns, so it may be a title; give --skip-lines with the "
+                "number of lines above the header, even if that is 0",
                 opening->name, (uintmax_t)opening->line, named, column_count);
 }
 
-static bool take_header_columns(const struct opening *opening, const struct peeked_row *header, struct separated_plan *plan) {
+static bool take_header_columns(const struct opening *opening, const struct peeked_row *header,
+                                struct separated_plan *plan) {
     take_all_columns(opening, header, plan);
     return check_not_title(opening, header, plan->column_count);
 }
 
 /* A last column with no name need not be empty if the layout takes it by its number. */
-static bool take_named_columns(const struct opening *opening, const struct peeked_row *header, struct separated_plan *plan) {
+static bool take_named_columns(const struct opening *opening, const struct peeked_row *header,
+                               struct separated_plan *plan) {
     plan->places = place_columns(opening, header);
     for (size_t i = 0; plan->places != NULL && i < plan->column_count; i++)
-        plan->empty_count = MIN(plan->empty_count, (size_t)((ptrdiff_t)plan->value_count - 1 - plan->places[i]));
+        plan->empty_count =
+            MIN(plan->empty_count, (size_t)((ptrdiff_t)plan->value_count - 1 - plan->places[i]));
     return plan->places != NULL;
 }
 
@@ -85,7 +91,8 @@ static bool plan_with_header(struct opening *opening, const struct first_row *fi
             "%s:%ju: a name in the header has text after its closing quote; a quote inside quotes must "
             "be doubled, or else give --separator, --escape or --quote none",
             opening->name, (uintmax_t)opening->line);
-    if (setup->column_count == 0 ? !take_header_columns(opening, header, plan) : !take_named_columns(opening, header, plan))
+    if (setup->column_count == 0 ? !take_header_columns(opening, header, plan)
+                                 : !take_named_columns(opening, header, plan))
         return false;
     plan->expected = arena_printf(setup->arena, "the header has %zu", plan->value_count);
     if (setup->input->trailing_separator && count_last_empties(header) == 0) {

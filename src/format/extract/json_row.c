@@ -4,7 +4,7 @@
 #include "format/extract/json_token.h"
 #include "text/show.h"
 
-enum { MAX_KNOWN_NAME_BYTES = 200, SPARE_KNOWN_NAMES = 2000 };
+enum { MAX_KNOWN_NAME_BYTES = 200, SPARE_KNOWN_NAMES = 2000, MAX_PATH_BYTES = 1000 };
 
 /* A member's name as some row wrote it: from the opening quote to the start of the value. */
 struct known_name {
@@ -28,6 +28,8 @@ struct json_parser *json_parser_new(const struct json_tree *tree, struct arena *
     struct json_parser *parser = ARENA_NEW(arena, struct json_parser);
     parser->tree = tree;
     parser->arena = arena;
+    parser->list = buffer_new(arena);
+    buffer_reserve(parser->list, 0);
     parser->sightings = ARENA_ARRAY(arena, uint8_t, tree->node_count);
     parser->first_names = ARENA_ARRAY(arena, struct known_name *, tree->node_count);
     parser->known = ARENA_ARRAY(arena, struct known_name, known_limit(tree));
@@ -114,8 +116,14 @@ ALWAYS_INLINE const uint8_t *store(struct json_parser *parser, const struct json
 ALWAYS_INLINE const uint8_t *parse_value(struct json_parser *parser, const uint8_t *at, struct place place,
                                          struct cell *cell) {
     bool is_container = (*at | ' ') == '{';
-    const uint8_t *end = UNLIKELY(is_container) ? parse_container(parser, at, place, cell)
-                                                : json_scalar(at, parser->scratch, cell);
+    const uint8_t *end = NULL;
+    if (UNLIKELY(is_container)) {
+        struct cell whole; /* apart, so that a scalar's cell can stay in registers */
+        end = parse_container(parser, at, place, &whole);
+        *cell = whole;
+    } else {
+        end = json_scalar(at, parser->scratch, cell);
+    }
     if (UNLIKELY(end == NULL))
         return is_container ? NULL : malformed_value(parser, at);
     const struct json_node *node = place.node;
@@ -138,11 +146,16 @@ static const uint8_t *parse_other(struct json_parser *parser, const uint8_t *at,
     const char *path = json_member_path(parent, name, parser->scratch);
     if (slice_trim(name).length == 0 || memchr(name.data, 0, name.length))
         return misfit(parser, path, "is a member with no name that a column could have");
+    if (strlen(path) > MAX_PATH_BYTES)
+        return misfit(parser, path, "is a longer path than the limit of 1000 bytes");
     if (parser->other_count >= MAX_FIELDS)
         return misfit(parser, path, "is past the limit on the number of columns");
     struct cell cell;
+    size_t count_before = parser->other_count;
     const uint8_t *end = parse_value(parser, at, (struct place){NULL, path, depth}, &cell);
-    if (end != NULL && *at != '{')
+    if (*at == '{')
+        cell = null_cell(); /* what {} counts as */
+    if (end != NULL && parser->other_count == count_before)
         *ARENA_PUSH(parser->scratch, parser->others, parser->other_count) =
             (struct other){parent[0] != '\0' ? slice_of(path) : arena_copy(parser->scratch, name), cell};
     return end;
@@ -199,20 +212,14 @@ static const uint8_t *parse_asked_object(struct json_parser *parser, const uint8
     return at + 1;
 }
 
-/* An array of one value is that value, and an empty one a null. */
-static struct cell list_of(const struct cell *items, size_t count, struct arena *scratch) {
+/* Takes the items off the end of the parser's list. An array of one value is that value, and an empty one a
+ * null. */
+static struct cell take_list(struct json_parser *parser, size_t start, size_t count, struct cell last) {
+    struct slice items = slice_from(buffer_slice(parser->list), start);
+    parser->list->length = start;
     if (count < 2)
-        return count == 1 ? items[0] : null_cell();
-    size_t length = count - 1;
-    for (size_t i = 0; i < count; i++)
-        length += items[i].length;
-    uint8_t *list = arena_bytes(scratch, length);
-    for (size_t i = 0, at = 0; i < count; i++) {
-        memcpy(list + at, items[i].data, items[i].length);
-        at += items[i].length;
-        list[at++] = LIST_SEPARATOR;
-    }
-    return (struct cell){list, (uint32_t)length, CELL_LIST | CELL_QUOTED};
+        return last;
+    return cell_of(arena_copy(parser->scratch, slice_from(items, 1)), CELL_LIST | CELL_QUOTED);
 }
 
 static struct cell written_cell(const uint8_t *start, const uint8_t *end) {
@@ -225,12 +232,12 @@ static const uint8_t *parse_array(struct json_parser *parser, const uint8_t *at,
     const struct json_node *array = place.node;
     bool listed =
         !parser->arrays_as_text && (place.other_path != NULL || (array != NULL && array->column >= 0));
-    struct cell *items = NULL;
+    size_t list_start = parser->list->length;
+    struct cell item = null_cell();
     size_t count = 0;
     for (bool more = *at != ']'; more; count++) {
         struct place inner = {array != NULL ? json_element(parser->tree, array, count) : NULL, NULL,
                               place.depth};
-        struct cell item;
         const uint8_t *end = parse_value(parser, at, inner, &item);
         if (end == NULL)
             return NULL;
@@ -241,14 +248,15 @@ static const uint8_t *parse_array(struct json_parser *parser, const uint8_t *at,
                                        "has more elements than the %zu that the layout has room for",
                                        array->element_limit));
         if (listed) {
-            items = arena_grown(parser->scratch, items, count, sizeof *items);
-            items[count] = *at == '[' ? written_cell(at, end) : item;
+            item = *at == '[' ? written_cell(at, end) : item;
+            buffer_append_byte(parser->list, LIST_SEPARATOR);
+            buffer_append(parser->list, cell_text(item));
         }
         if ((at = parse_comma(parser, end, ']', &more)) == NULL)
             return NULL;
     }
     if (listed || count == 0)
-        *cell = list_of(items, count, parser->scratch);
+        *cell = take_list(parser, list_start, count, item);
     return at + 1;
 }
 
@@ -261,7 +269,7 @@ static const uint8_t *parse_container(struct json_parser *parser, const uint8_t 
     }
     const uint8_t *inside = json_skip_spaces(at + 1);
     const uint8_t *end = NULL;
-    cell->data = NULL;
+    *cell = (struct cell){0};
     if (*at == '[')
         end = parse_array(parser, inside, place, cell);
     else
@@ -277,6 +285,7 @@ bool json_parse_row(struct json_parser *parser, struct slice line, struct cell *
     parser->line = line;
     parser->cells = cells;
     parser->scratch = scratch;
+    parser->list->length = 0;
     parser->others = NULL;
     parser->other_count = 0;
     const uint8_t *at = json_skip_spaces(line.data);

@@ -27,6 +27,7 @@ struct json_parser {
     struct cell *cells; /* its first column's, in a batch */
     struct arena *scratch;
     struct slice line;
+    struct buffer *list; /* the items of the arrays being parsed, each after a LIST_SEPARATOR */
     struct other *others;
     size_t other_count;
     const char *fault;

@@ -64,12 +64,3 @@ const uint8_t *json_escaped_string(const uint8_t *text, struct arena *scratch, s
     *cell = (struct cell){plain, (uint32_t)length, CELL_QUOTED};
     return end + 1;
 }
-
-const uint8_t *json_word(const uint8_t *at, struct cell *cell) {
-    if (memcmp(at, "null", 4) == 0) {
-        *cell = null_cell();
-        return at + 4;
-    }
-    *cell = (struct cell){at, memcmp(at, "true", 4) == 0 ? 4 : 5, 0};
-    return cell->length == 4 || memcmp(at, "false", 5) == 0 ? at + cell->length : NULL;
-}

@@ -28,8 +28,12 @@ const uint8_t *json_escaped_string(const uint8_t *text, struct arena *scratch, s
 /* `at` is the opening quote. */
 ALWAYS_INLINE const uint8_t *json_string(const uint8_t *at, struct arena *scratch, struct cell *cell) {
     const uint8_t *end = json_skip_plain_text(at + 1);
-    if (UNLIKELY(*end != '"'))
-        return json_escaped_string(at + 1, scratch, cell);
+    if (UNLIKELY(*end != '"')) {
+        struct cell unescaped = {0}; /* apart, so that the caller's can stay in registers */
+        end = json_escaped_string(at + 1, scratch, &unescaped);
+        *cell = unescaped;
+        return end;
+    }
     *cell = (struct cell){at + 1, (uint32_t)(end - at - 1), CELL_QUOTED};
     return end + 1;
 }
@@ -59,7 +63,14 @@ ALWAYS_INLINE const uint8_t *json_number(const uint8_t *start, struct cell *cell
 }
 
 /* true, false or null. */
-const uint8_t *json_word(const uint8_t *at, struct cell *cell);
+ALWAYS_INLINE const uint8_t *json_word(const uint8_t *at, struct cell *cell) {
+    if (memcmp(at, "null", 4) == 0) {
+        *cell = null_cell();
+        return at + 4;
+    }
+    *cell = (struct cell){at, memcmp(at, "true", 4) == 0 ? 4 : 5, 0};
+    return cell->length == 4 || memcmp(at, "false", 5) == 0 ? at + cell->length : NULL;
+}
 
 ALWAYS_INLINE const uint8_t *json_scalar(const uint8_t *at, struct arena *scratch, struct cell *cell) {
     if (*at == '"')

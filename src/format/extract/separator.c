@@ -86,17 +86,22 @@ static size_t first_out_of_step(const struct sample *sample) {
 static bool check_single_column(const struct opening *opening, const struct sample *samples, size_t count) {
     const struct sample *likeliest = NULL;
     for (const struct sample *sample = samples; sample < samples + count; sample++)
-        if (first_out_of_step(sample) > 0 && (likeliest == NULL || first_count(sample) > first_count(likeliest)))
+        if (first_out_of_step(sample) > 0 &&
+            (likeliest == NULL || first_count(sample) > first_count(likeliest)))
             likeliest = sample;
     if (likeliest == NULL)
         return true;
     const struct sampled_row *row = &likeliest->rows[first_out_of_step(likeliest)];
-    const char *found = row->value_count == 0 ? "text after a closing quote"
-                        : arena_printf(opening->scratch, "%zu value%s, but line %ju has %zu", row->value_count,
-                                       row->value_count == 1 ? "" : "s", (uintmax_t)opening->line, first_count(likeliest));
+    const char *found = row->value_count == 0
+                            ? "text after a closing quote"
+                            : arena_printf(opening->scratch, "%zu value%s, but line %ju has %zu",
+                                           row->value_count, row->value_count == 1 ? "" : "s",
+                                           (uintmax_t)opening->line, first_count(likeliest));
     return fail(opening->error, FIXREC_BAD_DATA,
-                "%s:%ju: split at %s, this row has %s, and no other separator fits; name it with --separator, or pass over a title with --skip-lines",
-                opening->name, (uintmax_t)(opening->line + count_line_breaks(opening_bytes(opening, 0, row->start))),
+                "%s:%ju: split at %s, this row has %s, and no other separator fits; name it with "
+                "--separator, or pass over a title with --skip-lines",
+                opening->name,
+                (uintmax_t)(opening->line + count_line_breaks(opening_bytes(opening, 0, row->start))),
                 show_separator(opening, likeliest), found);
 }
 

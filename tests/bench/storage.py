@@ -5,7 +5,6 @@ import signal
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 sys.path += [str(Path(__file__).resolve().parent.parent / folder) for folder in ("cli", "peers")]
 
@@ -16,8 +15,11 @@ def serve_at(host: str) -> None:
 
 
 def serve_slowly(megabits: int) -> None:
-    storage: Any = importlib.import_module("gcs_mock").Storage(bytes_per_second=megabits * 1e6 / 8)
+    """Checks each part, and keeps none: joining them would be the stand-in's time and not fixrec's."""
+    mock = importlib.import_module("gcs_mock")
+    storage = mock.Storage(bytes_per_second=megabits * 1e6 / 8)
     storage.fault = lambda request: storage.requests.clear()
+    storage.on_part = storage.on_complete = lambda request: mock.Reply(headers=[("ETag", '"dropped"')])
     serve_at(storage.host)
 
 

@@ -11,7 +11,8 @@ static bool write_input(struct conversion *conversion, const struct input *input
     if (!passes_through)
         setup.columns = output_columns(conversion->output, &setup.column_count);
     struct source *source = input_open(job, input, arena);
-    struct reader *reader = source != NULL ? extract_open(job, source, &setup) : NULL;
+    const char *encoding = NULL;
+    struct reader *reader = source != NULL ? extract_open(job, source, &setup, &encoding) : NULL;
     if (reader == NULL)
         return false;
     if (conversion->output == NULL &&
@@ -25,7 +26,7 @@ static bool write_input(struct conversion *conversion, const struct input *input
     struct pass pass = {
         reader, input->name, source_origin(source),
         adjustments_new(reader, input->name, wanted, count, settings->cents, arena, &job->error)};
-    return pass.adjustments != NULL && conversion_take_input(conversion, &pass, settings->encoding);
+    return pass.adjustments != NULL && conversion_take_input(conversion, &pass, encoding);
 }
 
 bool run_write(fixrec_job *job) {

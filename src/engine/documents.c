@@ -92,7 +92,7 @@ bool run_infer(fixrec_job *job) {
         setup.intake = intake_new(source, chunk_limits_for(job, NULL), arena);
         reader = sequence_infer(&setup, options, xml, &printed, &job->error);
     } else {
-        reader = extract_open(job, source, &setup);
+        reader = extract_open(job, source, &setup, &(const char *){NULL});
     }
     return reader != NULL && (printed || survey(job, reader, source, xml)) &&
            print_document(job, xml, &job->error);

@@ -1,7 +1,6 @@
 #include "engine/inputs.h"
 
 #include "control/feed.h"
-#include "text/show.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -80,9 +79,26 @@ static bool is_json_lines(const struct input_settings *settings, const char *pat
                                              : settings->from == EXTRACT_JSONL;
 }
 
-struct reader *extract_open(fixrec_job *job, struct source *source, struct reader_setup *setup) {
-    if (setup->input->encoding != NULL)
-        source = source_transcoded(source, setup->input->encoding, setup->arena, &job->error);
+/* iconv would swallow the byte-order mark of plain UTF-16 or UTF-32, which a rejects file needs too. */
+static struct source *transcoded(struct source *source, const char **encoding, struct arena *arena,
+                                 struct error *error) {
+    struct slice name = slice_of(*encoding);
+    struct slice first;
+    if (take_ending(&name, "UTF-16 UTF16 UTF-32 UTF32")) {
+        source = source_peek(source, 1, &first, arena, error);
+        if (source == NULL)
+            return NULL;
+        bool big = first.length > 0 && (first.data[0] == 0xFE || first.data[0] == 0);
+        *encoding = arena_printf(arena, "%s%s", *encoding, big ? "BE" : "LE");
+    }
+    return source_transcoded(source, *encoding, arena, error);
+}
+
+struct reader *extract_open(fixrec_job *job, struct source *source, struct reader_setup *setup,
+                            const char **encoding) {
+    *encoding = setup->input->encoding;
+    if (*encoding != NULL)
+        source = transcoded(source, encoding, setup->arena, &job->error);
     if (source == NULL)
         return NULL;
     setup->intake = intake_new(source, chunk_limits_for(job, setup->layout), setup->arena);

@@ -112,7 +112,8 @@ const char *checks_prepare(struct field *field, struct work *work, struct arena 
     if (wrong == NULL && checks->min != NULL && checks->max != NULL &&
         compare_values(field->type, &checks->lowest, &checks->highest) > 0)
         wrong = "has a min= above its max=";
-    checks->any = checks->values || checks->characters || checks->min || checks->max;
+    bool has_range = field->form != NULL && field->type == TYPE_INTEGER && field->number.bits > 0;
+    checks->any = checks->values || checks->characters || checks->min || checks->max || has_range;
     return wrong;
 }
 

@@ -38,7 +38,8 @@ static const char *random_field(struct trial *trial) {
          "|||digits='3'|bits='32'|max='500'|round='up'", "||||storage='binary'|sign='overpunch'"},
         {"decimal", "scale='2'|scale='2'|scale='0'|scale='1'|scale='3'|scale='9'|scale='14'",
          "||pad='0'|pad='*'", "||sign='none'|sign='leading'|sign='trailing'", "|point='implied'",
-         "|||digits='5'|decimal-separator=','|thousands-separator=','|round='half-even'|blank-when-zero='true'"},
+         "|||digits='5'|decimal-separator=','|thousands-separator=','|round='half-even'|blank-when-zero='"
+         "true'"},
         {"date", "format='%Y%m%d'|format='%y%m%d'|format='%d.%m.%Y'|format='%d%m%y'|format='%y%j'|",
          "||input-format='%d/%m/%Y'|input-format='%y%m%d'|first-year='2000'"},
     };
@@ -47,17 +48,19 @@ static const char *random_field(struct trial *trial) {
     for (size_t i = 1; kinds[kind][i] != NULL; i++)
         field = arena_printf(trial->arena, "%s %s", field, pick(trial, kinds[kind][i]));
     if (kind + 1 < COUNT_OF(kinds))
-        field = arena_printf(trial->arena, "%s width='%s'", field, pick(trial, "1|2|3|4|6|8|12|15|16|17|18|30|33|64|70"));
+        field = arena_printf(trial->arena, "%s width='%s'", field,
+                             pick(trial, "1|2|3|4|6|8|12|15|16|17|18|30|33|64|70"));
     return arena_printf(trial->arena, "%s %s/>", field,
-                        pick(trial, "|||null='spaces'|null='zeros'|null='low-values'|null='error'|null-text='0'|"
-                                    "null-text='a'|null-indicator='before'|null-indicator='after'"));
+                        pick(trial,
+                             "|||null='spaces'|null='zeros'|null='low-values'|null='error'|null-text='0'|"
+                             "null-text='a'|null-indicator='before'|null-indicator='after'"));
 }
 
 static bool load_field(struct trial *trial, const char *formats) {
     trial->xml = arena_printf(trial->arena, "<layout>%s<record>%s</record></layout>", pick(trial, formats),
                               random_field(trial));
-    trial->layout =
-        layout_parse(slice_of(trial->xml), "x", &(struct layout_overrides){0}, trial->arena, &(struct error){0});
+    trial->layout = layout_parse(slice_of(trial->xml), "x", &(struct layout_overrides){0}, trial->arena,
+                                 &(struct error){0});
     trial->field = trial->layout != NULL ? trial->layout->records[0]->fields : NULL;
     return trial->field != NULL;
 }
@@ -74,20 +77,24 @@ static const char *random_text(struct trial *trial, const char *day_codes) {
     uint64_t most = random_below(&trial->random, 4) == 0 ? 20 : 4;
     switch (trial->field->type) {
     case TYPE_TEXT:
-        return repeated(trial, most > 4 ? "a|Z|z|~| |*|0|{|`|abcdefgh" : "a|a|b|Z| |*|é|e\xCC\x81|\t|я|\xC2\x85", most);
+        return repeated(
+            trial, most > 4 ? "a|Z|z|~| |*|0|{|`|abcdefgh" : "a|a|b|Z| |*|é|e\xCC\x81|\t|я|\xC2\x85", most);
     case TYPE_DIGITS:
         return arena_printf(trial->arena, "%s%s", repeated(trial, digits, most), pick(trial, "|||||| |/|:"));
     case TYPE_DATE:
-        return arena_printf(trial->arena, day_codes, pick(trial, "2027|2024|1968|1969|2068|2069|0000|9999|2O27"),
+        return arena_printf(trial->arena, day_codes,
+                            pick(trial, "2027|2024|1968|1969|2068|2069|0000|9999|2O27"),
                             pick(trial, "01|02|04|12|13|00|1"), pick(trial, "01|28|29|30|31|32|00"));
     default:
-        return arena_printf(trial->arena, "%s%s%s%s", pick(trial, "||||-|-|+| "), repeated(trial, digits, most),
-                            pick(trial, "||.|.|.|,"), repeated(trial, "0|0|0|5|7", most > 4 ? 9 : 3));
+        return arena_printf(trial->arena, "%s%s%s%s", pick(trial, "||||-|-|+| "),
+                            repeated(trial, digits, most), pick(trial, "||.|.|.|,"),
+                            repeated(trial, "0|0|0|5|7", most > 4 ? 9 : 3));
     }
 }
 
 static void fill_batch(struct trial *trial) {
-    const char *day_codes = pick(trial, "%1$s-%2$s-%3$s|%1$s-%2$s-%3$s|%3$s/%2$s/%1$s|%1$.2s%2$s%3$s|%3$s.%2$s.%1$s");
+    const char *day_codes =
+        pick(trial, "%1$s-%2$s-%3$s|%1$s-%2$s-%3$s|%3$s/%2$s/%1$s|%1$.2s%2$s%3$s|%3$s.%2$s.%1$s");
     struct batch *batch = trial->batch = batch_new(2, trial->arena);
     batch->work.dialect.numbers.mark = (enum decimal_mark)random_below(&trial->random, 3);
     batch->work.dialect.numbers.semicolons = random_below(&trial->random, 2) == 0;
@@ -131,8 +138,8 @@ static void compare_encoding(struct trial *trial) {
         bool agrees = good == !!(batch->good & one_row(row)) &&
                       (!good || (memcmp(stored, expected, trial->field->size) == 0 &&
                                  (batch->work.changes != 0) == !!(batch->changed & one_row(row))));
-        require(agrees, "%s writes \"%.*s\" as \"%.*s\"", trial->xml, SLICE_ARGS(cell_text(batch->cells[row])),
-                (int)trial->field->size, stored);
+        require(agrees, "%s writes \"%.*s\" as \"%.*s\"", trial->xml,
+                SLICE_ARGS(cell_text(batch->cells[row])), (int)trial->field->size, stored);
         trial->values_taken += good;
     }
 }
@@ -148,7 +155,8 @@ static void damage_records(struct trial *trial) {
         if (!(trial->batch->good & one_row(row)) && trial->batch->good != 0)
             memcpy(stored, strip_of(trial->records).first + first_row(trial->batch->good) * STRIDE,
                    trial->field->size);
-        size_t back = random_below(&trial->random, row % 4 == 0 ? trial->field->size : MIN(trial->field->size, 5));
+        size_t back =
+            random_below(&trial->random, row % 4 == 0 ? trial->field->size : MIN(trial->field->size, 5));
         if (row % 2 == 0)
             stored[trial->field->size - 1 - back] =
                 trial->layout->charset->from_ascii[(uint8_t)pick(trial, " | |0|0|-|-|+|.|1|9|*|a|\t")[0]];
@@ -160,8 +168,8 @@ static void compare_decoding(struct trial *trial) {
     struct batch *batch = trial->batch;
     uint8_t *ascii = trial->records;
     if (!page->ascii_compatible)
-        translate_bytes(page->to_ascii, trial->records, ascii = arena_bytes(trial->arena, sizeof trial->records),
-                        sizeof trial->records);
+        translate_bytes(page->to_ascii, trial->records,
+                        ascii = arena_bytes(trial->arena, sizeof trial->records), sizeof trial->records);
     batch->good = ~(rowset)0;
     struct cell *cells = batch_column(batch, 1);
     column_decode(trial->field, page, strip_of(trial->records), strip_of(ascii), batch->good, batch, cells);
@@ -171,7 +179,8 @@ static void compare_decoding(struct trial *trial) {
         bool good = field_decode(trial->field, stored, &batch->work, &value);
         require(good == !!(batch->good & one_row(row)) &&
                     (!good || is_same_cell(cells[row], field_plain(trial->field, &value, &batch->work))),
-                "%s reads \"%.*s\" as \"%.*s\"", trial->xml, SLICE_ARGS(stored), SLICE_ARGS(cell_text(cells[row])));
+                "%s reads \"%.*s\" as \"%.*s\"", trial->xml, SLICE_ARGS(stored),
+                SLICE_ARGS(cell_text(cells[row])));
     }
 }
 
@@ -191,13 +200,14 @@ TEST(stored_columns_agree_with_single_values) {
 
 static void compare_printing(struct trial *trial, bool plain) {
     struct batch *batch = trial->batch;
-    const struct cell *printed = (plain ? column_plain : column_print)(trial->field, batch->cells, batch->good, batch);
+    const struct cell *printed =
+        (plain ? column_plain : column_print)(trial->field, batch->cells, batch->good, batch);
     for (size_t row = 0; row < BATCH_ROWS; row++) {
         struct value value;
         bool good = field_accept(trial->field, batch->cells[row], &batch->work, &value);
         require(good == !!(batch->good & one_row(row)) &&
-                    (!good || is_same_cell(printed[row], (plain ? field_plain : field_print)(trial->field, &value,
-                                                                                              &batch->work))),
+                    (!good || is_same_cell(printed[row], (plain ? field_plain : field_print)(
+                                                             trial->field, &value, &batch->work))),
                 "%s prints \"%.*s\" as \"%.*s\"", trial->xml, SLICE_ARGS(cell_text(batch->cells[row])),
                 SLICE_ARGS(cell_text(printed[row])));
         trial->values_taken += good;

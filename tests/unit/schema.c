@@ -1,4 +1,5 @@
-/* layouts/fixrec.xsd says just what the loader's tables say, and libxml2's validator agrees with the loader. */
+/* layouts/fixrec.xsd says just what the loader's tables say, and libxml2's validator agrees with the loader.
+ */
 #include "io/source.h"
 #include "layout/layout.h"
 #include "layout/node.h"
@@ -76,9 +77,10 @@ TEST(the_schema_and_the_loader_agree) {
         {"<fixed/>", false},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct slice xml = slice_of(arena_printf(arena, "<layout><record>%s</record></layout>", cases[i].fields));
+        struct slice xml =
+            slice_of(arena_printf(arena, "<layout><record>%s</record></layout>", cases[i].fields));
         ck_assert_msg(is_valid_by_schema(xml) == cases[i].valid, "schema: %s", cases[i].fields);
-        ck_assert_msg((node_parse(xml, "x", arena, &(struct error){0}) != NULL) == cases[i].valid, "loader: %s",
-                      cases[i].fields);
+        ck_assert_msg((node_parse(xml, "x", arena, &(struct error){0}) != NULL) == cases[i].valid,
+                      "loader: %s", cases[i].fields);
     }
 }

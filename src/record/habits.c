@@ -82,6 +82,7 @@ struct sample {
 struct trial {
     struct seeker seeker;
     size_t lines, whole, too_long, padded;
+    size_t paired; /* with a CR before the line end */
 };
 
 static struct trial try_reading(struct seeker seeker, const struct sample *sample) {
@@ -97,6 +98,7 @@ static struct trial try_reading(struct seeker seeker, const struct sample *sampl
             continue;
         }
         trial.lines++;
+        trial.paired += frame->after > seeker.ending.length;
         trial.whole += frame->length == expected;
         trial.too_long += frame->length > (expected > 0 ? expected : seeker.longest);
         trial.padded += frame->length > seeker.binary_end &&
@@ -107,6 +109,11 @@ static struct trial try_reading(struct seeker seeker, const struct sample *sampl
 
 static bool is_flawless(const struct trial *trial) {
     return trial->lines > 0 && trial->whole == trial->lines && trial->too_long == 0;
+}
+
+/* CR alone would fit such lines too, but would leave each LF in the next record. */
+static bool is_crlf(const struct trial *trial) {
+    return trial->paired * 2 > trial->lines;
 }
 
 static size_t merit_of(const struct trial *trial) {
@@ -123,10 +130,10 @@ static struct trial best_line_end(struct seeker seeker, const struct sample *sam
     seeker.framing = FRAMING_LINES;
     for (size_t i = 0; i < COUNT_OF(endings) && format->framing != FRAMING_DELIMITER; i++) {
         seeker.ending = endings[i];
-        if (is_flawless(&best) || !holds(sample->bytes, endings[i]))
+        if (is_flawless(&best) || is_crlf(&best) || !holds(sample->bytes, endings[i]))
             continue;
         struct trial trial = try_reading(seeker, sample);
-        if (merit_of(&trial) > merit_of(&best))
+        if (merit_of(&trial) > merit_of(&best) || is_crlf(&trial))
             best = trial;
     }
     return best;

@@ -43,7 +43,7 @@ static fixrec_status take_option(struct parser *parser, const char *name, const 
     if (option.argument != NULL && value == NULL) {
         /* In `-o $UNSET --no-clobber`, the second option is not meant as a file's name. */
         if (*parser->next == NULL || is_option(command, *parser->next))
-            return usage_error(command, "--%s needs a value: --%s %s", name, name, option.argument);
+            return usage_error(command, "--%s needs a value", name);
         value = *parser->next++;
     }
     store_option(parser, name, value);

@@ -34,13 +34,21 @@ void print_general_help(FILE *stream) {
           stream);
 }
 
+/* Choices come with spaces between them. Gives the columns used. */
+static int print_argument(const char *argument) {
+    putchar(' ');
+    for (const char *at = argument; *at != '\0'; at++)
+        putchar(*at == ' ' ? '|' : *at);
+    return 1 + (int)strlen(argument);
+}
+
 static void print_option(const fixrec_option *option) {
     const char *abbreviated = option_of_letter(option->name[0]);
     bool has_letter = abbreviated != NULL && strcmp(abbreviated, option->name) == 0;
     int column = has_letter ? printf("  -%c, ", option->name[0]) : printf("      ");
     column += printf("--%s", option->name);
     if (option->argument != NULL)
-        column += printf(" %s", option->argument);
+        column += print_argument(option->argument);
     if (column > HELP_COLUMN - 2) {
         putchar('\n');
         column = 0;

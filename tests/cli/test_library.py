@@ -28,7 +28,7 @@ def test_only_public_names_are_exported(fixrec, build):
 
 def test_the_library_cannot_print_or_exit(fixrec, build):
     used = set(symbols(fixrec, build, "--undefined-only"))
-    assert "write" in used
+    assert "realloc" in used
     assert used & {"stdout", "stderr", "printf", "puts", "perror", "exit", "_exit", "setlocale"} == set()
 
 

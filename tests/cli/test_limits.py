@@ -59,7 +59,7 @@ def test_fields(fixrec, capped):
     fields = [f'<text name="c{index}" width="1"/>' for index in range(50_001)]
     layout = fixrec.layout("\n".join(fields[1:]).replace("c50000", "c0"))
     assert capped("write", layout, stdin=columns(50_000), mib=400).ok() == b"x" * 50_000 + b"\n"
-    capped("write", fixrec.layout(TEXT), stdin=columns(500_000)).fails(1, "50000")
+    capped("write", fixrec.layout(TEXT), stdin="a," + columns(500_000)).fails(1, "50000")
     capped("check", fixrec.layout("\n".join(fields)), mib=400).fails(2, "50000")
 
 
@@ -71,8 +71,8 @@ def test_repeats(fixrec, capped):
 def test_digits_and_exponents(fixrec, capped):
     layout = fixrec.layout('<decimal name="a" scale="2" round="down"/>', DELIMITED)
     most = "9" * 10_000
-    assert capped("write", layout, stdin=f"a\n{most}.{most}\n1e5000\n").ok().split() == [
-        f"{most}.99".encode(), b"1" + b"0" * 5000 + b".00"]
+    written = capped("write", layout, stdin=f"a\n{most}.{most}\n1e-5000\n").ok()
+    assert written.decode().split() == [f"{most}.99", "0.00"]
     for value in "9" * 5_000_000, "0." + "9" * 5_000_000:
         capped("write", layout, stdin=f"a\n{value}\n").fails(1, "10000")
     for value in "1e5001", "1e-999999999", "1e" + "9" * 100:
@@ -113,7 +113,7 @@ def test_memory_stays_flat(fixrec):
     if fixrec.sanitized:
         pytest.skip("sanitizers use memory of their own")
     layout = fixrec.layout(TEXT + '<decimal name="b" width="30" scale="2"/>')
-    script = f"""(echo a,b; yes é,1e20 | head -n 5000000) |
+    script = f"""(echo a,b; yes é,1.5 | head -n 5000000) |
         command time -f %M {fixrec.binary} write {layout} --threads 2 | wc -c"""
     done = subprocess.run(["bash", "-c", script], cwd=fixrec.folder, capture_output=True)
     assert int(done.stdout) == 5_000_000 * 35

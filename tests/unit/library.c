@@ -221,9 +221,10 @@ static void *cancel_soon(void *job) {
 TEST(another_thread_cancels_a_job_that_waits_for_input) {
     int ends[2];
     ck_assert_int_eq(pipe(ends), 0);
+    int output = file_of("");
     fixrec_job *job = job_with(fixrec_new(FIXREC_WRITE), pay_layout);
     fixrec_add_input_fd(job, ends[0], "pipe");
-    fixrec_set_output_fd(job, file_of(""));
+    fixrec_set_output_fd(job, output);
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, cancel_soon, job), 0);
     ck_assert_int_eq(fixrec_run(job), FIXREC_IO_FAILURE);

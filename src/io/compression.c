@@ -50,10 +50,50 @@ bool fail_damaged(const struct source *source, enum compression kind, const char
                 compression_name(kind), cause);
 }
 
+/* Formats that we do not unpack, but can name. */
+static const struct {
+    const char *mark, *ending, *program;
+} FOREIGN[] = {
+    {"BZh", ".bz2", "bzip2"},
+    {"\3757z", ".xz", "xz"},
+    {"\x04\x22\x4D", ".lz4", "lz4"},
+    {"7z\xBC", ".7z", "7z"},
+};
+
+const char *foreign_compressor_of_name(const char *path) {
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending != NULL && i < COUNT_OF(FOREIGN); i++)
+        if (strcasecmp(ending, FOREIGN[i].ending) == 0)
+            return FOREIGN[i].program;
+    return NULL;
+}
+
+/* The name must agree, since a record could begin with one of these marks by chance. */
+static bool check_not_foreign(const struct source *source, struct slice first, struct error *error) {
+    const char *program = foreign_compressor_of_name(source->name);
+    for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
+        if (program == FOREIGN[i].program && slice_starts_with(first, slice_of(FOREIGN[i].mark)))
+            return fail(error, FIXREC_BAD_DATA,
+                        "%s: only gzip, zstd and zip are unpacked; unpack it with %s first", source->name,
+                        program);
+    return true;
+}
+
+/* No mark holds a line end, so a short first row on a live pipe does not wait for the second. */
+static struct source *peek_at_mark(struct source *source, struct slice *first, struct arena *arena,
+                                   struct error *error) {
+    for (size_t count = 2; count <= MAGIC_LENGTH; count++) {
+        source = source_peek(source, count, first, arena, error);
+        if (source == NULL || first->length < count || first->data[count - 1] == '\n')
+            break;
+    }
+    return source;
+}
+
 struct source *source_unpacked(struct source *origin, struct arena *arena, struct error *error) {
     struct slice first;
-    struct source *whole = source_peek(origin, MAGIC_LENGTH, &first, arena, error);
-    if (whole == NULL)
+    struct source *whole = peek_at_mark(origin, &first, arena, error);
+    if (whole == NULL || !check_not_foreign(whole, first, error))
         return NULL;
     switch (compression_of_content(first)) {
     case COMPRESS_GZIP:

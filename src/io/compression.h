@@ -10,6 +10,9 @@ enum { MAGIC_LENGTH = 4 };
 enum compression compression_of_content(struct slice first);
 enum compression compression_of_name(const char *path);
 
+/* The program for an ending such as .bz2, whose format we lack; otherwise NULL. */
+const char *foreign_compressor_of_name(const char *path);
+
 /* As --compress spells it. */
 const char *compression_name(enum compression kind);
 

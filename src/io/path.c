@@ -89,11 +89,21 @@ static bool future_path(const char *path, char future[PATH_MAX]) {
     return true;
 }
 
+/* Only by way of a folder that is yet to be made, as in new/../old, can a missing path lead to a file. */
+static bool climbs(const char *path) {
+    struct stat status;
+    return strstr(path, "..") != NULL || lstat(path, &status) == 0;
+}
+
 bool same_file(const char *a, const char *b) {
     struct stat first;
     struct stat second;
-    if (stat(a, &first) == 0 && stat(b, &second) == 0)
+    bool has_first = stat(a, &first) == 0;
+    bool has_second = stat(b, &second) == 0;
+    if (has_first && has_second)
         return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    if (has_first != has_second && !climbs(has_first ? b : a))
+        return false;
     char future_a[PATH_MAX];
     char future_b[PATH_MAX];
     return future_path(a, future_a) && future_path(b, future_b) && strcmp(future_a, future_b) == 0;

@@ -32,8 +32,12 @@ void key_append(struct buffer *key, struct slice value) {
         int32_t character = utf8_take(&rest);
         bool unsafe = character == '/' || character == '\\' || character == '%' || is_control(character) ||
                       (character == '.' && before.data == value.data);
-        for (const uint8_t *byte = before.data; byte < rest.data; byte++)
-            buffer_printf(key, unsafe ? "%%%02X" : "%c", *byte);
+        for (const uint8_t *byte = before.data; byte < rest.data; byte++) {
+            if (unsafe)
+                buffer_printf(key, "%%%02X", *byte);
+            else
+                buffer_append_byte(key, *byte);
+        }
     }
     buffer_append_byte(key, '\0');
 }

@@ -47,8 +47,13 @@ static bool choose_naming(struct output *output, struct error *error) {
 
 static bool choose_compression(struct output *output, struct error *error) {
     enum compression asked = output->setup.options->compress;
-    enum compression named =
-        output->name != NULL ? compression_of_name(naming_ending(&output->naming)) : COMPRESS_NONE;
+    const char *ending = output->name != NULL ? naming_ending(&output->naming) : "";
+    enum compression named = compression_of_name(ending);
+    const char *foreign = foreign_compressor_of_name(ending);
+    if (foreign != NULL && asked != COMPRESS_NONE)
+        return fail(error, FIXREC_BAD_USAGE,
+                    "%s is named like a %s file; use .gz, .zst or .zip, or pipe the output through %s",
+                    output->name, foreign, foreign);
     output->compression = asked != COMPRESS_BY_NAME ? asked : named;
     return output->compression == named || output->compression == COMPRESS_NONE || named == COMPRESS_NONE ||
            fail(error, FIXREC_BAD_USAGE,
@@ -102,6 +107,7 @@ static struct output *output_new(const struct output_setup *setup) {
     output->storing = arena_child(arena);
     output->descriptor_limit = descriptor_limit();
     output->holds.spool = -1;
+    arena_defer(arena, free_saved, output);
     struct buffer *buffers[] = {&output->preamble, &output->scratch, &output->holds.replayed.bytes,
                                 &output->holds.replayed.ends};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)

@@ -39,8 +39,8 @@ static struct slice span_of(const struct run *run) {
     return records_span(run->records, run->first, run->count);
 }
 
-static bool assemble(struct output_lane *lane, const struct piece *piece, struct buffer *out,
-                     struct error *error) {
+bool piece_assemble(struct output_lane *lane, const struct piece *piece, struct buffer *out,
+                    struct error *error) {
     struct encoder *encoder = lane->output->setup.encoder;
     buffer_append(out, lead_of(lane->output, piece));
     if (encoder->frame != NULL)
@@ -51,7 +51,7 @@ static bool assemble(struct output_lane *lane, const struct piece *piece, struct
 
 static bool compress(struct output_lane *lane, struct piece *piece, bool as_it_is, struct error *error) {
     lane->plain.length = 0;
-    if (!as_it_is && !assemble(lane, piece, &lane->plain, error))
+    if (!as_it_is && !piece_assemble(lane, piece, &lane->plain, error))
         return false;
     struct slice plain = as_it_is ? span_of(&piece->run) : buffer_slice(&lane->plain);
     return packer_add(lane->packer, plain, &lane->made, &piece->sum, error);
@@ -65,13 +65,13 @@ bool piece_prepare(struct output_lane *lane, struct piece *piece, struct error *
         return true;
     piece->made_at = lane->made.length;
     bool made = lane->packer != NULL ? compress(lane, piece, as_it_is, error)
-                                     : assemble(lane, piece, &lane->made, error);
+                                     : piece_assemble(lane, piece, &lane->made, error);
     piece->length = lane->made.length - piece->made_at;
     return made;
 }
 
 bool piece_store(struct output_lane *lane, struct piece *piece, struct error *error) {
-    if (!piece->prepared && !piece_prepare(lane, piece, error))
+    if (!write_saved(lane, piece->file, error) || (!piece->prepared && !piece_prepare(lane, piece, error)))
         return false;
     struct slice bytes = piece->is_made ? (struct slice){lane->made.data + piece->made_at, piece->length}
                                         : span_of(&piece->run);
@@ -85,7 +85,8 @@ bool output_finish(struct output_lane *lane, struct error *error) {
     if (lane->output->setup.encoder->frames_in_order)
         return true;
     for (struct piece *piece = lane->first; piece != NULL; piece = piece->next)
-        if (!piece->spooled && piece->kind != PIECE_AMENDING && !piece_prepare(lane, piece, error))
+        if (!piece->spooled && piece->kind != PIECE_AMENDING && !piece_is_small(lane->output, piece) &&
+            !piece_prepare(lane, piece, error))
             return false;
     return true;
 }
@@ -93,6 +94,8 @@ bool output_finish(struct output_lane *lane, struct error *error) {
 static bool commit_piece(struct output_lane *lane, struct piece *piece, struct error *error) {
     if (piece->spooled)
         return piece_spool(lane, piece, error);
+    if (piece_is_small(lane->output, piece))
+        return piece_save(lane, piece, error);
     if (piece->kind != PIECE_AMENDING && !piece_store(lane, piece, error))
         return false;
     return piece->kind == PIECE_PLAIN || piece_patch(lane->output, piece, error);

@@ -17,6 +17,9 @@ struct output_file {
     /* Commit's. */
     struct container container; /* its sink is NULL until the file is opened */
     bool has_descriptor, ended, sealed;
+    struct buffer saved; /* small pieces, not compressed yet */
+    struct output_file *next_saving;
+    bool is_saving;
 };
 
 /* The files of one value of the template's fields. Tally's. */
@@ -71,6 +74,8 @@ struct output {
     struct arena *storing;
     struct output_file *with_descriptor[MAX_OPEN_FILES]; /* a ring */
     size_t descriptor_limit, descriptors_taken;
+    struct output_file *saving; /* a list of those that may have saved pieces */
+    size_t saved_size;
     struct map paths;
     struct buffer scratch;
 
@@ -127,8 +132,16 @@ void place_table_rows(struct output_lane *lane, struct series *series, const str
                       size_t first, size_t count);
 
 /* piece.c */
+bool piece_assemble(struct output_lane *lane, const struct piece *piece, struct buffer *out,
+                    struct error *error);
 bool piece_prepare(struct output_lane *lane, struct piece *piece, struct error *error);
 bool piece_store(struct output_lane *lane, struct piece *piece, struct error *error);
+
+/* saving.c, in commit but for the first. */
+bool piece_is_small(const struct output *output, const struct piece *piece);
+bool piece_save(struct output_lane *lane, const struct piece *piece, struct error *error);
+bool write_saved(struct output_lane *lane, struct output_file *file, struct error *error);
+void free_saved(void *output);
 
 /* hold.c, in commit. */
 bool piece_patch(struct output *output, const struct piece *piece, struct error *error);

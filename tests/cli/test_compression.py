@@ -1,7 +1,9 @@
 """Compressed input and output, against gzip, zstd, unzip and Python's own modules."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import subprocess
 import zipfile
@@ -136,3 +138,9 @@ def test_appending_to_an_archive(fixrec, kind):
     path.write_bytes(cut)
     fixrec.write(FIELDS, EXTRACT, "-o", path, "--append", head=head).fails(1, "cut off")
     assert path.read_bytes() == cut
+
+
+def test_other_compressors_are_named(fixrec):
+    fixrec.write(FIELDS, EXTRACT, "-o", "out.csv.xz").fails(2, "pipe the output through xz")
+    fixrec("write", "layout.xml", fixrec.file("in.bz2", bz2.compress(EXTRACT))).fails(1, "with bzip2 first")
+    fixrec("write", "layout.xml", fixrec.file("in.xz", lzma.compress(EXTRACT))).fails(1, "with xz first")

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_COUNT_DIGITS = 9 };
+enum { MAX_COUNT_DIGITS = 9, MAX_SKIP_LAST = 10000 /* which are held back from every chunk */ };
 
 #define AT(member) offsetof(struct input_settings, member)
 
@@ -118,8 +118,8 @@ static const char *check_numbers(const struct input_settings *settings) {
 static const char *check(const struct input_settings *settings) {
     if (!is_count(settings->skip_lines))
         return "skip-lines must be a whole number from 0 to 999999999";
-    if (!is_count(settings->skip_last))
-        return "skip-last must be a whole number from 0 to 999999999";
+    if (!is_count(settings->skip_last) || input_count(settings->skip_last) > MAX_SKIP_LAST)
+        return "skip-last must be a whole number from 0 to 10000";
     if (!is_mark(settings->quote))
         return "quote must be none, or one ASCII character other than a space or , ; |";
     if (!is_mark(settings->escape))

@@ -98,7 +98,7 @@ def test_an_option_overrides_the_layout(fixrec):
 
 @pytest.mark.parametrize("options", [
     "--decimal-comma --decimal-point", "--decimal-comma --thousands-separator ,", "--quote ab",
-    '--separator "', "--skip-lines x", "--skip-last 1.5", "--thousands-separator 0",
+    '--separator "', "--skip-lines x", "--skip-last 10001", "--thousands-separator 0",
 ])
 def test_contradictory_options(fixrec, options):
     fixrec.write(FIELDS, CLEAN, *options.split()).fails(2, options.split()[-2][2:])
@@ -143,6 +143,7 @@ def test_refusals(fixrec, extract, words):
     ("Title, March\na,b,c\n1,2,3\n", ["in.csv:2", "--skip-lines"]),
     ("Title,,\r\na,b,c\r\n1,2,3\r\n", ["in.csv:1", "--skip-lines"]),
     ("a,b\n1,2\n3,4\n5\n", ["in.csv:4", "1 value"]),
+    ('{"a":1}\n', ["--from jsonl"]),
     ('"a,b\n1,2\n', ["in.csv:1", "quote"]),
     ("", ["empty"]),
 ])

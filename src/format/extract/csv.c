@@ -20,11 +20,20 @@ static struct slice declared_separator(struct slice text) {
     return valid ? (struct slice){text.data + 4, 1} : (struct slice){0};
 }
 
-static bool pass_separator_line(struct opening *opening) {
+static bool looks_like_json(struct slice line) {
+    return slice_starts_with(line, slice_of("{")) && slice_ends_with(slice_trim(line), slice_of("}")) &&
+           slice_starts_with(slice_trim(slice_from(line, 1)), slice_of("\""));
+}
+
+static bool heed_first_line(struct opening *opening) {
     struct peeked_row line;
     struct slice text;
     if (!opening_peek_line(opening, &line, &text))
         return false;
+    if (opening->setup->input->from == EXTRACT_BY_NAME && looks_like_json(text))
+        return fail(opening->error, FIXREC_BAD_DATA,
+                    "%s:%ju: looks like JSON; give --from jsonl, or else --from csv", opening->name,
+                    (uintmax_t)opening->line);
     struct slice declared = declared_separator(text);
     struct grammar *grammar = &opening->grammar;
     if (declared.length == 0 || declared.data[0] == grammar->quote || declared.data[0] == grammar->escape)
@@ -197,8 +206,7 @@ static bool make_plan(struct opening *opening, struct separated_plan *plan) {
 struct reader *csv_reader_open(const struct reader_setup *setup, struct error *error) {
     struct opening opening;
     struct separated_plan plan;
-    if (!opening_begin(&opening, setup, error) || !pass_separator_line(&opening) ||
-        !make_plan(&opening, &plan))
+    if (!opening_begin(&opening, setup, error) || !heed_first_line(&opening) || !make_plan(&opening, &plan))
         return NULL;
     return opening_finish(&opening, separated_reader_new(setup, &plan));
 }

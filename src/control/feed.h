@@ -22,9 +22,12 @@ struct writer *feed_writer_new(const struct feed_setup *setup, struct encoder *e
  * then gives them back in groups. Rows are judged, and counted, in the first pass. */
 struct gathering;
 bool feed_gathers(const struct layout *layout);
-struct gathering *gathering_new(const struct feed_setup *setup, struct encoder *encoder, struct error *error);
+struct gathering *gathering_new(const struct feed_setup *setup, struct encoder *encoder, struct writer *target, struct error *error);
 struct writer *gathering_writer(struct gathering *gathering);
 struct reader *gathering_reader(struct gathering *gathering, struct chunk_limits limits, struct error *error);
 
 /* Recognises, orders and verifies the records of a fixed-width feed. */
 struct reader *feed_reader_open(const struct reader_setup *setup, struct error *error);
+
+/* What such a reader's counts and sums have come to. */
+const struct exact *feed_reader_measures(const struct reader *reader);

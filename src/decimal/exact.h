@@ -61,6 +61,11 @@ struct exact exact_modulo(struct exact a, struct exact b, struct arena *arena);
 /* To `scale` decimals, which may be negative. ROUND_ERROR drops digits as ROUND_DOWN does. */
 struct exact exact_round(struct exact value, int scale, enum rounding mode, struct arena *arena);
 
+/* Without zeros at the end of its decimals. */
+static inline struct exact exact_shortest(struct exact value, struct arena *arena) {
+    return exact_divide(value, exact_of(1), arena);
+}
+
 /* False for a quotient such as 1/3, whose decimals never end. */
 bool exact_terminates(struct exact value);
 

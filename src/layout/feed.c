@@ -157,7 +157,9 @@ static bool find_split(struct feed_loader *loader, struct part *part) {
         return node_fail(part->node, loader->loader->error,
                          "split= must name one of the record's <text> fields, with a width and with spaces "
                          "on its right");
-    part->split = &part->rules[index];
+    if (part->index == loader->feed->first_record || part->family->index == loader->feed->first_record)
+ return node_fail(part->node, loader->loader->error, "a record with split= must follow another, or no reader could tell where a row begins");
+part->split = &part->rules[index];
     return true;
 }
 
@@ -209,6 +211,10 @@ static bool add_level(struct feed_loader *loader, const struct node *node) {
     if (!add_records(loader, node, depth, "trailer", PART_TRAILER))
         return false;
     level->closer = add_part(loader, PART_CLOSER, node, depth, level->name);
+    size_t marks = 0;
+    for (struct part *part = level->opener + 1; part <= level->closer; part++)
+        if (part->level == depth && !is_in_row(part))
+            part->mark = marks++;
     return true;
 }
 

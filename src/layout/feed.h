@@ -50,7 +50,8 @@ struct rule {
     const struct expr *expr;  /* for when there is no column; may be NULL */
     const struct expr *check; /* what the field must hold when it is read; NULL if it is data */
     const struct expr *leaf;  /* its own LEAF_FIELD, once anything has named it */
-    struct cell stand_in;     /* a value that the field accepts, to hold the place of a late one */
+    bool is_read; /* an expression uses what a file holds in it */
+struct cell stand_in;     /* a value that the field accepts, to hold the place of a late one */
 };
 
 enum direction { ON_NEITHER, ON_WRITE, ON_READ, ON_BOTH };
@@ -73,6 +74,7 @@ struct part {
     const char *name, *place;
     size_t index, level;
     const struct node *node;
+    size_t mark;                /* its place among the headers, trailers and closer of its level */
     const char *role;           /* in words, for describe */
     struct record *record;      /* NULL for an opener, a closer or the row */
     const struct part *family;  /* the part that as= names, or itself */
@@ -95,6 +97,7 @@ struct term {
     const struct part *part;
     const struct expr *where;  /* NULL for always; in a row, it includes that the part is there */
     const struct expr *amount; /* NULL for 1 */
+    const char *total, *place; /* for messages */
     bool readable;             /* a file holds all that it needs */
 };
 
@@ -161,12 +164,15 @@ struct feed {
     size_t first_record; /* part number; the row records end at `row` */
     struct part *row, *fill;
     int64_t fill_multiple;
+    size_t fill_measure; /* counts every record */
     bool fill_is_optional;
     const struct expr *skip; /* rows that are left out; may be NULL */
     struct parameter *parameters;
     size_t parameter_count;
     struct term *terms;
     size_t term_count, measure_count;
+    int64_t *scales; /* for each measure, of the fields that it adds up */
+    bool rows_need_totals;
     struct key *keys;
     size_t key_count;
     struct assertion *job_assertions; /* those of parameters alone */
@@ -201,6 +207,9 @@ static inline size_t column_in_record(const struct rule *rule) {
 
 /* Whether a record has been written, or belongs to the same row, wherever `from` is. */
 bool is_in_sight(const struct part *part, const struct part *from);
+
+/* The part whose place in the order it takes: records of a family may be alternatives. */
+const struct part *position_of(const struct part *part);
 
 /* Whether the order of the records in a file shows where each row begins. */
 bool rows_are_evident(const struct feed *feed);

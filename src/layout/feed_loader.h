@@ -77,6 +77,7 @@ const struct syntax *definition_called(const struct feed_loader *loader, const s
 
 /* feed_totals.c */
 const struct expr *bind_total(struct feed_loader *loader, const struct syntax *call);
+void bind_fill(struct feed_loader *loader);
 bool bind_terms(struct feed_loader *loader);
 bool bind_caps(struct feed_loader *loader, struct level *level);
 
@@ -92,7 +93,7 @@ void add_assertion(struct feed_loader *loader, struct part *part, struct asserti
 const char *place_of_node(const struct feed_loader *loader, const struct node *node);
 
 /* feed_reading.c */
-const struct rule *faithful_store(struct feed_loader *loader, size_t column, const struct part *from);
+struct rule *faithful_store(struct feed_loader *loader, size_t column, const struct part *from);
 bool plan_reading(struct feed_loader *loader);
 
 /* feed_describe.c */

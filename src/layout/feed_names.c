@@ -51,8 +51,9 @@ static const struct expr *standing_for(const struct expr *leaf, const struct exp
 
 static const struct expr *column_leaf_of(struct feed_loader *loader, size_t index, bool needed) {
     const struct column *column = &loader->loader->layout->columns[index];
-    struct leaf leaf = {LEAF_COLUMN, index, .rule = faithful_store(loader, index, loader->site.part),
-                        .needed = needed};
+    struct rule *store = faithful_store(loader, index, loader->site.part);
+struct leaf leaf = {LEAF_COLUMN, index, .rule = store, .needed = needed};
+if (store != NULL) store->is_read = true;
     return leaf_new(loader, leaf, EXPR_TEXT,
                     TRAIT_VARIES | TRAIT_COLUMN | (column->sensitive * TRAIT_SENSITIVE),
                     slice_of(column->name));
@@ -83,8 +84,8 @@ static enum expr_type type_of_field(const struct field *field) {
 const struct expr *field_leaf(struct feed_loader *loader, struct rule *rule) {
     if (rule->leaf != NULL || !bind_rule(loader, rule))
         return rule->leaf;
-    const struct field *field = rule->field;
-    const char *name = arena_printf(loader->arena, "%s.%s", rule->part->name, field->name);
+    rule->is_read = true;
+const struct field *field = rule->field; const char *name = arena_printf(loader->arena, "%s.%s", rule->part->name, field->name);
     const struct expr *leaf = leaf_new(loader, (struct leaf){LEAF_FIELD, .part = rule->part, .rule = rule},
                                        field->type == TYPE_DIGITS ? EXPR_DIGITS : EXPR_TEXT,
                                        TRAIT_VARIES | (field->sensitive * TRAIT_SENSITIVE), slice_of(name));

@@ -38,12 +38,11 @@ static bool is_written_unless_empty(struct feed_loader *loader, const struct par
     return text != NULL && text[0] == '\0';
 }
 
-const struct rule *faithful_store(struct feed_loader *loader, size_t column, const struct part *from) {
+struct rule *faithful_store(struct feed_loader *loader, size_t column, const struct part *from) {
     const struct column_facts *facts = facts_of(loader, column);
-    const struct rule *found = NULL;
+    struct rule *found = NULL;
     for (size_t i = 0; i < facts->taker_count; i++) {
-        const struct rule *rule = facts->takers[i];
-        const struct part *part = rule->part;
+        struct rule *rule = facts->takers[i]; const struct part *part = rule->part;
         if (!is_lossless(rule->field) || rule->field->presence != NULL ||
             (rule == part->split && part == from))
             continue;
@@ -67,12 +66,20 @@ static bool ignores_spelling(const struct expr *call) {
            (expr_is_call(call, "date") && call->count == 1);
 }
 
+/* Whether a file shows where each group of a level begins. */
+static bool is_evident(const struct feed *feed, size_t level) {
+    bool evident = level == 0;
+    for (const struct part *part = feed->levels[level].opener; part < feed->levels[level].closer; part++)
+        evident |= part->level == level && (part->kind == PART_HEADER || part->kind == PART_TRAILER) && part->when == NULL;
+    return evident;
+}
+
 static unsigned knowledge_of_leaf(const struct feed_loader *loader, const struct leaf *leaf,
                                   bool any_spelling) {
     if (leaf->kind == LEAF_PARAMETER || leaf->kind == LEAF_CLOCK)
         return FROM_JOB;
     if (leaf->kind == LEAF_BEFORE || leaf->kind == LEAF_WHOLE)
-        return loader->unknown_measures[leaf->index] ? FROM_JOB : KNOWN;
+        return loader->unknown_measures[leaf->index] || !is_evident(loader->feed, leaf->level) ? FROM_JOB : KNOWN;
     if (leaf->kind != LEAF_COLUMN)
         return KNOWN;
     bool as_it_came = leaf->rule != NULL && (any_spelling || leaf->rule->field->type <= TYPE_DIGITS);
@@ -108,13 +115,19 @@ static void find_uses(const struct expr *expr, const struct part *own, bool *use
     *uses_more |= part == NULL || (part != own && part->kind != PART_HEADER);
 }
 
+const struct part *position_of(const struct part *part) {
+    const struct part *head = part->family;
+    bool is_alternative = part->read_only || (part->when != NULL && head->when != NULL);
+    return is_alternative && head->kind == part->kind && head->level == part->level ? head : part;
+}
+
 bool rows_are_evident(const struct feed *feed) {
     const struct part *first = &feed->parts[feed->first_record];
     bool one_family = true;
     for (const struct part *part = first; part < feed->row; part++) {
         if (part->when == NULL && part->split == NULL)
             return true;
-        one_family &= part->family == first && part->split == NULL;
+        one_family &= position_of(part) == first && part->split == NULL;
     }
     return one_family && first < feed->row;
 }
@@ -128,7 +141,7 @@ static void plan_terms(struct feed_loader *loader) {
             term->readable =
                 (knowledge_of(loader, term->where) | knowledge_of(loader, term->amount)) == KNOWN;
             /* A file does not show which of a row's optional records came from one row. */
-            bool unknown = !term->readable || (term->part == feed->row && !rows_are_evident(feed));
+            bool unknown = !term->readable || (term->part == feed->row && !rows_are_evident(feed)) || (term->part->kind == PART_OPENER && !is_evident(feed, term->part->level));
             changed |= unknown && !loader->unknown_measures[term->measure];
             loader->unknown_measures[term->measure] |= unknown;
         }

@@ -227,6 +227,8 @@ bool bind_all(struct feed_loader *loader) {
     for (size_t i = 1; i < feed->level_count; i++)
         if (!bind_caps(loader, &feed->levels[i]))
             return false;
+    if (feed->fill != NULL)
+        bind_fill(loader);
     return bind_skips(loader, feed->parts->node) && bind_divisions(loader) && bind_terms(loader) &&
            !failed(loader->loader->error);
 }

@@ -1,6 +1,7 @@
 /* Counts, sums and counters. Each becomes a measure, which runs through the whole file, so that a total is
  * the difference between two readings of it. */
 #include "layout/feed_loader.h"
+#include "text/show.h"
 
 enum { MAX_TERMS = 20000, MAX_SEARCH = 2000 };
 
@@ -103,7 +104,9 @@ static size_t measure_of(struct feed_loader *loader, const struct total *total) 
         *ARENA_PUSH(loader->arena, part->terms.each, part->terms.count) = count;
         *ARENA_PUSH(loader->arena, loader->pending, count) =
             (struct pending_term){total->where, total->amount, loader->node};
-        *ARENA_PUSH(loader->arena, feed->terms, feed->term_count) = (struct term){measure, part};
+        *ARENA_PUSH(loader->arena, feed->terms, feed->term_count) =
+            (struct term){measure, part, .total = show_text(total->call->source, loader->arena),
+                          .place = place_of_node(loader, loader->node)};
     }
     return feed->measure_count++;
 }
@@ -154,6 +157,7 @@ static const struct expr *measure_leaf(struct feed_loader *loader, const struct 
                                        enum leaf_kind kind, size_t level) {
     struct leaf leaf = {kind, measure_of(loader, total), level, loader->site.part};
     unsigned traits = TRAIT_VARIES | TRAIT_TOTAL | TRAIT_LATE | (kind == LEAF_WHOLE ? TRAIT_AHEAD : 0);
+    loader->feed->rows_need_totals |= is_in_row(leaf.part);
     return leaf_new(loader, leaf, EXPR_NUMBER, traits, total->call->source);
 }
 
@@ -228,6 +232,25 @@ static bool bind_term_part(struct feed_loader *loader, size_t index, const struc
     return *expr != NULL || report_problem(loader, node, syntax);
 }
 
+void bind_fill(struct feed_loader *loader) {
+    struct total total = {0};
+    syntax_parse("count(*)", loader->arena, &total.call);
+    loader->node = loader->feed->fill->node;
+    loader->feed->fill_measure = measure_of(loader, &total);
+}
+
+static void find_scales(struct feed_loader *loader) {
+    struct feed *feed = loader->feed;
+    feed->scales = ARENA_ARRAY(loader->arena, int64_t, feed->measure_count);
+    for (const struct term *term = feed->terms; term < feed->terms + feed->term_count; term++) {
+        const struct leaf *leaf = term->amount != NULL && expr_is_call(term->amount, "decimal")
+                                      ? leaf_of(term->amount->arguments[0])
+                                      : NULL;
+        if (leaf != NULL && leaf->kind == LEAF_FIELD && leaf->rule->field->type == TYPE_DECIMAL)
+            feed->scales[term->measure] = MAX(feed->scales[term->measure], leaf->rule->field->number.scale);
+    }
+}
+
 bool bind_terms(struct feed_loader *loader) {
     struct feed *feed = loader->feed;
     for (size_t i = 0; i < feed->term_count; i++) {
@@ -245,6 +268,7 @@ bool bind_terms(struct feed_loader *loader) {
         feed->terms[i].where = where;
         feed->terms[i].amount = amount;
     }
+    find_scales(loader);
     return true;
 }
 

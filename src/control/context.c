@@ -1,0 +1,145 @@
+#include "control/context.h"
+
+#include "text/show.h"
+
+enum { MAX_SHOWN = 3 };
+
+void context_init(struct context *context, const struct feed_job *job, expr_runner *fetch,
+                  struct arena *arena) {
+    *context =
+        (struct context){{.fetch = fetch, .constants = constants_new(job->feed->constant_count, arena)},
+                         job,
+                         batch_new(0, arena),
+                         batch_new(0, arena)};
+}
+
+void context_begin_with(struct context *context, struct batch *batch) {
+    context->evaluation.batch = batch;
+    context->epoch++;
+    batch_clear(context->probe);
+}
+
+struct batch *context_begin(struct context *context, size_t count) {
+    batch_clear(context->own);
+    batch_set_count(context->own, count);
+    context_begin_with(context, context->own);
+    return context->own;
+}
+
+struct batch *context_begin_scopes(struct context *context, struct scope *const *scopes, size_t count) {
+    memcpy((void *)context->scopes, (const void *)scopes, count * sizeof *scopes);
+    context->sums = NULL;
+    return context_begin(context, count);
+}
+
+const struct span *context_locate(struct context *context, const struct span *span) {
+    for (size_t i = 0; i < context->evaluation.batch->count; i++) {
+        while (context->rows[i] >= span->end)
+            span++;
+        context->spans[i] = span;
+        context->scopes[i] = span->scope;
+    }
+    return span;
+}
+
+/* How many decimals a running sum has picked up depends on where chunks end, and must not show. */
+static struct exact at_scale(struct exact total, int64_t scale, struct arena *scratch) {
+    if (LIKELY(total.scale == scale))
+        return total;
+    return exact_add(exact_shortest(total, scratch),
+                     exact_round(exact_of(0), (int)scale, ROUND_DOWN, scratch), scratch);
+}
+
+static struct values fetch_total(const struct leaf *leaf, struct context *context, rowset rows) {
+    struct arena *scratch = &context->evaluation.batch->work.scratch;
+    union item *items = items_new(&context->evaluation);
+    size_t measure = leaf->index;
+    const struct span *latest = NULL;
+    struct exact base = {0};
+    FOR_EACH_ROW (row, is_in_row(leaf->part) ? rows : 0) {
+        const struct span *span = context->spans[row];
+        if (span != latest)
+            base = exact_subtract(span->reading[measure], scope_at(span->scope, leaf->level)->opened[measure],
+                                  scratch);
+        latest = span;
+        items[row].number = exact_add(
+            base, sums_between(context->sums, measure, span->first, context->rows[row], scratch), scratch);
+    }
+    FOR_EACH_ROW (row, is_in_row(leaf->part) ? 0 : rows) {
+        const struct scope *range = scope_at(context->scopes[row], leaf->level);
+        const struct exact *reading =
+            leaf->kind == LEAF_WHOLE ? range->closed : mark_of(context->scopes[row], leaf->part)->reading;
+        items[row].number = exact_subtract(reading[measure], range->opened[measure], scratch);
+    }
+    FOR_EACH_ROW (row, rows)
+        items[row].number = at_scale(items[row].number, context->job->feed->scales[measure], scratch);
+    return (struct values){items};
+}
+
+struct values fetch_shared(const struct expr *expr, struct evaluation *evaluation, rowset rows) {
+    struct context *context = (struct context *)evaluation;
+    const struct leaf *leaf = leaf_of(expr);
+    if (leaf->kind == LEAF_BEFORE || leaf->kind == LEAF_WHOLE)
+        return fetch_total(leaf, context, rows);
+    struct cell *cells = cells_new(context);
+    FOR_EACH_ROW (row, rows)
+        cells[row] = (leaf->kind == LEAF_CLOCK ? context->job->clock : context->job->parameters)[leaf->index];
+    return values_of_cells(cells);
+}
+
+struct evidence {
+    const struct expr *shown[MAX_SHOWN];
+    size_t count;
+};
+
+/* A choice among the members of a family goes by the name of its first branch. */
+static bool is_worth_showing(const struct expr *expr) {
+    const struct leaf *leaf = leaf_of(expr);
+    if (leaf != NULL)
+        return leaf->kind != LEAF_PRESENT && leaf->kind != LEAF_TIMES && leaf->kind != LEAF_PIECE;
+    return expr_is_call(expr, "if") && expr->source.data == expr->arguments[1]->source.data;
+}
+
+static void find_evidence(const struct expr *expr, struct evidence *evidence) {
+    bool wanted = is_worth_showing(expr);
+    for (size_t i = 0; i < expr->count && !wanted; i++)
+        find_evidence(expr->arguments[i], evidence);
+    for (size_t i = 0; i < evidence->count; i++)
+        wanted &= !slice_equal(evidence->shown[i]->source, expr->source);
+    if (wanted && evidence->count < MAX_SHOWN)
+        evidence->shown[evidence->count++] = expr;
+}
+
+static void reject_with_evidence(struct context *context, const struct assertion *assertion, size_t row) {
+    struct batch *batch = context->evaluation.batch;
+    struct arena *scratch = &batch->work.scratch;
+    struct evidence evidence = {0};
+    const char *said = "";
+    find_evidence(assertion->test, &evidence);
+    for (size_t i = 0; i < evidence.count; i++) {
+        const struct expr *expr = evidence.shown[i];
+        struct values values = expr_evaluate(expr, &context->evaluation, one_row(row));
+        if (batch->good & one_row(row))
+            said = arena_printf(scratch, "%s%s%s: %s", said, *said ? ", " : "",
+                                show_text(expr->source, scratch), expr_show(expr, values, row, scratch));
+        batch->good |= one_row(row); /* it stood in a branch that was not taken */
+    }
+    batch_reject(batch, row, "%s%s%s (%s)", said, *said ? ": " : "", assertion->message, assertion->place);
+}
+
+void check_assertion(struct context *context, const struct assertion *assertion, rowset rows) {
+    context_about(context, "assert", assertion->place);
+    rows &= ~expr_holds(assertion->test, &context->evaluation, rows);
+    FOR_EACH_ROW (row, rows & context->evaluation.batch->good)
+        reject_with_evidence(context, assertion, row);
+}
+
+void check_assertions(struct context *context, const struct part *part, unsigned traits, bool having,
+                      rowset rows) {
+    for (size_t i = 0; i < part->assertion_count; i++) {
+        const struct assertion *assertion = &part->assertions[i];
+        if ((assertion->on & (context->job->reads ? ON_READ : ON_WRITE)) &&
+            has_trait(assertion->test, traits) == having)
+            check_assertion(context, assertion, rows);
+    }
+}

@@ -1,0 +1,176 @@
+/* Compares what a file holds with what writing would have computed. */
+#include "control/reading.h"
+#include "text/show.h"
+
+static rowset plainly_equal(const struct rule *rule, struct values due, const struct cell *found, rowset rows) {
+    enum value_type type = rule->field->type;
+    rowset equal = 0;
+    if (rule->check->type <= EXPR_DIGITS) {
+        FOR_EACH_ROW (row, rows)
+            equal |= (rowset)slice_equal(cell_text(due.items[row].text), cell_text(found[row])) << row;
+    } else if (rule->check->type == EXPR_NUMBER && type != TYPE_TEXT && type != TYPE_FLOAT) {
+        struct exact number;
+        FOR_EACH_ROW (row, rows & ~due.null)
+            equal |= (rowset)(exact_from_plain(cell_text(found[row]), &number) && exact_compare(number, due.items[row].number) == 0) << row;
+    }
+    return equal;
+}
+
+static const char *show_field(const struct field *field, struct cell cell, struct arena *scratch) {
+    return field->sensitive && cell.length > 0 ? "\"****\"" : show_value(cell_text(cell), scratch);
+}
+
+/* Other systems justify a repeated text as they please, so outer spaces do not count. */
+static void verify_field(struct reading_lane *lane, const struct rule *rule, rowset rows) {
+    struct context *context = &lane->context;
+    struct batch *batch = context->evaluation.batch;
+    const struct field *field = rule->field;
+    const struct cell *found = stored_cells(lane, rule, rows);
+    FOR_EACH_ROW (row, field->presence != NULL ? rows : 0)
+        rows &= ~((rowset)((found[row].flags & CELL_ABSENT) != 0) << row);
+    context_about(context, field->name, field->place);
+    struct values due = expr_evaluate(rule->check, &context->evaluation, rows);
+    rows &= batch->good;
+    rows &= ~plainly_equal(rule, due, found, rows);
+    if (rows == 0)
+        return;
+    const struct cell *cells = cells_for_field(context, field, rule->check, due, rows);
+    rowset sound = batch->good;
+    const struct cell *written = cells_as_written(context, field, cells, rows);
+    rowset unfit = sound & ~batch->good;
+    batch->good = sound;
+    FOR_EACH_ROW (row, rows & sound) {
+        struct cell expected = unfit & one_row(row) ? cells[row] : written[row];
+        struct arena *scratch = &batch->work.scratch;
+        if ((unfit & one_row(row)) || !slice_equal(slice_trim(cell_text(expected)), slice_trim(cell_text(found[row]))))
+            batch_reject(batch, row, "%s: %s is in the file, but %s gives %s (%s)", field->name, show_field(field, found[row], scratch),
+                         show_text(rule->check->source, scratch), show_field(field, expected, scratch), field->place);
+    }
+}
+
+static size_t outermost_level(const struct expr *expr) {
+    const struct leaf *leaf = leaf_of(expr);
+    size_t level = leaf != NULL && has_trait(expr, TRAIT_TOTAL) ? leaf->level : SIZE_MAX;
+    for (size_t i = 0; i < expr->count; i++)
+        level = MIN(level, outermost_level(expr->arguments[i]));
+    return level;
+}
+
+/* A total that a bad record is part of cannot be known, and that record has been reported. */
+static rowset undamaged(const struct reading_lane *lane, const struct expr *expr, const uint64_t *lines, rowset rows) {
+    if (lines == NULL || !has_trait(expr, TRAIT_TOTAL))
+        return rows;
+    size_t level = outermost_level(expr);
+    FOR_EACH_ROW (row, rows) {
+        uint64_t damaged_at = scope_at(lane->context.scopes[row], level)->damaged_at;
+        rows &= ~((rowset)(damaged_at != 0 && damaged_at <= lines[row]) << row);
+    }
+    return rows;
+}
+
+static bool is_due(const struct expr *expr, enum pass pass) {
+    return expr != NULL && (pass & (has_trait(expr, TRAIT_TOTAL) ? WITH_TOTALS : WITHOUT_TOTALS));
+}
+
+void verify_part(struct reading_lane *lane, const struct part *part, enum pass pass, const uint64_t *lines, rowset rows) {
+    const struct batch *batch = lane->context.evaluation.batch;
+    FOR_EACH_RULE (rule, part)
+        if (is_due(rule->check, pass))
+            verify_field(lane, rule, undamaged(lane, rule->check, lines, rows & batch->good));
+    for (const struct assertion *each = part->assertions; each < part->assertions + part->assertion_count; each++)
+        if ((each->on & ON_READ) && is_due(each->test, pass))
+            check_assertion(&lane->context, each, undamaged(lane, each->test, lines, rows));
+}
+
+bool has_checks(const struct part *part, enum pass pass) {
+    bool has = false;
+    FOR_EACH_RULE (rule, part)
+        has |= is_due(rule->check, pass);
+    for (size_t i = 0; i < part->assertion_count; i++)
+        has |= (part->assertions[i].on & ON_READ) && is_due(part->assertions[i].test, pass);
+    return has;
+}
+
+static const struct stored_row *row_in_batch(const struct reading_lane *lane, size_t row) {
+    return BUFFER_ITEMS(&lane->rows, struct stored_row) + lane->context.rows[row];
+}
+
+/* Moves on to the part's next record in each row that has one. */
+static rowset next_pieces(struct reading_lane *lane, const struct part *part, rowset rows) {
+    struct attendance *attendance = &lane->attendance[part->index];
+    FOR_EACH_ROW (row, rows) {
+        if (attendance->times[row] <= lane->piece)
+            rows &= ~one_row(row);
+        else
+            while (item_at(lane, ++attendance->items[row])->part != part->index)
+                continue;
+    }
+    lane->piece++;
+    return rows;
+}
+
+static void verify_in_rows(struct reading_lane *lane, const struct part *part, enum pass pass, const uint64_t *lines,
+                           struct chunk *chunk) {
+    struct batch *batch = lane->context.evaluation.batch;
+    bool repeats = part->split != NULL || part->read_only;
+    rowset rows = rows_having(lane, part, batch->good);
+    if (rows == 0 || !has_checks(part, pass))
+        return;
+    for (; rows != 0; rows = repeats ? next_pieces(lane, part, rows & batch->good) : 0) {
+        verify_part(lane, part, pass, lines, rows);
+        FOR_EACH_ROW (row, rows & ~batch->good) {
+            struct stored_item *item = part->record != NULL ? item_of(lane, part, row) : item_at(lane, row_in_batch(lane, row)->first);
+            if (chunk != NULL)
+                report_fault(lane, chunk, item->line, part_of(lane, item), batch->fault[row]);
+            else
+                blame(lane, item, batch->fault[row]);
+        }
+    }
+    if (repeats)
+        take_attendance(lane, lane->context.rows[0], batch->count);
+}
+
+bool is_sound(const struct reading_lane *lane, const struct scope *scope) {
+    for (; scope != NULL && lane->has_bad_item; scope = scope->parent)
+        for (size_t i = 0; i < lane->reader->job.feed->levels[scope->level].closer->mark; i++)
+            if (scope->marks[i].present && item_at(lane, scope->marks[i].item)->cells == NULL &&
+                part_of(lane, item_at(lane, scope->marks[i].item))->kind == PART_HEADER)
+                return false;
+    return true;
+}
+
+const struct stored_item *bad_item_in(const struct reading_lane *lane, const struct stored_row *row) {
+    for (uint32_t i = row->first; i < row->first + row->count && lane->has_bad_item; i++)
+        if (item_at(lane, i)->fault != NULL)
+            return item_at(lane, i);
+    return NULL;
+}
+
+void verify_batch_of_rows(struct reading_lane *lane, enum pass pass, struct chunk *chunk) {
+    const struct feed *feed = lane->reader->job.feed;
+    struct batch *batch = lane->context.evaluation.batch;
+    uint64_t lines[BATCH_ROWS];
+    bool is_damaged = chunk != NULL && scope_at(row_in_batch(lane, 0)->scope, 0)->damaged_at != 0;
+    for (size_t row = 0; row < batch->count && (lane->has_bad_item || is_damaged); row++) {
+        const struct stored_row *stored = row_in_batch(lane, row);
+        lines[row] = item_at(lane, stored->first)->line;
+        if (bad_item_in(lane, stored) != NULL || !is_sound(lane, stored->scope))
+            batch->good &= ~one_row(row);
+    }
+    for (const struct part *part = &feed->parts[feed->first_record]; part <= feed->row; part++)
+        verify_in_rows(lane, part, pass, is_damaged ? lines : NULL, chunk);
+}
+
+void verify_rows(struct reading_lane *lane) {
+    size_t count = BUFFER_COUNT(&lane->rows, struct stored_row);
+    for (size_t first = 0; first < count; first += BATCH_ROWS) {
+        struct batch *batch = context_begin(&lane->context, MIN(BATCH_ROWS, count - first));
+        take_attendance(lane, first, batch->count);
+        verify_batch_of_rows(lane, WITHOUT_TOTALS, NULL);
+        rowset sound = batch->good;
+        sums_evaluate(lane->sums, &lane->context, sound);
+        FOR_EACH_ROW (row, sound & ~batch->good)
+            blame(lane, item_at(lane, row_in_batch(lane, row)->first), batch->fault[row]);
+        sums_add(lane->sums, rows_below(batch->count), lane->arena);
+    }
+}

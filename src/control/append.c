@@ -1,4 +1,5 @@
-/* Continues a feed: the file that is there is read and verified, so that counters go on from where it ended. */
+/* Continues a feed: the file that is there is read and verified, so that counters go on from where it ended.
+ */
 #include "control/writing.h"
 
 enum { START_BYTES = 256 << 10, CHUNK_ROWS = 8192 };
@@ -12,7 +13,8 @@ static const struct part *sealing_part(const struct feed *feed) {
     return NULL;
 }
 
-static bool read_through(struct reader *reader, const char *name, uint64_t *rows, struct arena *arena, struct error *error) {
+static bool read_through(struct reader *reader, const char *name, uint64_t *rows, struct arena *arena,
+                         struct error *error) {
     struct chunk *chunk = chunk_new(arena);
     struct batch *batch = batch_new(reader->column_count, arena);
     void *lane = reader->new_lane(reader, arena);
@@ -35,7 +37,8 @@ static bool read_through(struct reader *reader, const char *name, uint64_t *rows
         const struct problem *problem = BUFFER_ITEMS(&chunk->problems, struct problem);
         if (chunk->problems.length > 0)
             return fail(error, FIXREC_BAD_DATA, "%s:%s%llu: %s; so the file cannot be appended to", name,
-                        reader->counts_records ? " record " : "", (unsigned long long)problem->line, problem->message);
+                        reader->counts_records ? " record " : "", (unsigned long long)problem->line,
+                        problem->message);
         *rows += chunk->row_count;
     }
 }
@@ -51,11 +54,12 @@ static bool can_be_counted_on(const struct layout *layout) {
     return true;
 }
 
-static bool take_measures(struct feed_writer *writer, struct source *existing, struct arena *arena, struct error *error) {
+static bool take_measures(struct feed_writer *writer, struct source *existing, struct arena *arena,
+                          struct error *error) {
     const struct layout *layout = writer->job.layout;
     static const struct input_settings unstated;
-    struct reader_setup setup = {intake_new(existing, (struct chunk_limits){START_BYTES, CHUNK_ROWS}, arena), layout, arena,
-                                 &unstated, .checking = layout->format == FORMAT_FIXED};
+    struct reader_setup setup = {intake_new(existing, (struct chunk_limits){START_BYTES, CHUNK_ROWS}, arena),
+                                 layout, arena, &unstated, .checking = layout->format == FORMAT_FIXED};
     struct reader *reader = layout->format == FORMAT_FIXED       ? feed_reader_open(&setup, error)
                             : layout->format == FORMAT_DELIMITED ? delimited_reader_open(&setup, error)
                                                                  : sequence_reader_open(&setup, error);
@@ -63,28 +67,34 @@ static bool take_measures(struct feed_writer *writer, struct source *existing, s
     if (reader == NULL || !read_through(reader, output_name(writer->output), &rows, arena, error))
         return false;
     for (size_t i = 0; i < layout->feed->measure_count; i++)
-        writer->appended[i] = layout->format == FORMAT_FIXED ? exact_copy(feed_reader_measures(reader)[i], writer->input_arena)
-                                                             : exact_of((int64_t)rows);
+        writer->appended[i] = layout->format == FORMAT_FIXED
+                                  ? exact_copy(feed_reader_measures(reader)[i], writer->input_arena)
+                                  : exact_of((int64_t)rows);
     return true;
 }
 
-static bool resume_from(struct feed_writer *writer, struct source *existing, struct arena *scratch, struct error *error) {
+static bool resume_from(struct feed_writer *writer, struct source *existing, struct arena *scratch,
+                        struct error *error) {
     const struct layout *layout = writer->job.layout;
     const struct part *sealing = sealing_part(layout->feed);
     struct slice start;
-    if ((existing = source_peek(existing, START_BYTES + layout->records[0]->length, &start, scratch, error)) == NULL)
+    if ((existing =
+             source_peek(existing, START_BYTES + layout->records[0]->length, &start, scratch, error)) == NULL)
         return false;
     if (start.length == 0)
         return true;
     if (sealing != NULL)
-        return fail(error, FIXREC_BAD_DATA, "%s is complete with its %s, %s, so nothing can be appended; write a new file (%s)",
+        return fail(error, FIXREC_BAD_DATA,
+                    "%s is complete with its %s, %s, so nothing can be appended; write a new file (%s)",
                     output_name(writer->output), sealing->node->element->name, sealing->name, sealing->place);
     if (!can_be_counted_on(layout))
-        return fail(error, FIXREC_BAD_USAGE, "--append: %s does not hold all that the counters and totals of %s would go on from",
+        return fail(error, FIXREC_BAD_USAGE,
+                    "--append: %s does not hold all that the counters and totals of %s would go on from",
                     output_name(writer->output), layout->file);
     writer->existing = arena_copy(writer->input_arena, start);
     writer->appended = ARENA_ARRAY(writer->input_arena, struct exact, layout->feed->measure_count);
-    return (layout->format != FORMAT_FIXED && layout->feed->measure_count == 0) || take_measures(writer, existing, scratch, error);
+    return (layout->format != FORMAT_FIXED && layout->feed->measure_count == 0) ||
+           take_measures(writer, existing, scratch, error);
 }
 
 bool resume_existing(struct feed_writer *writer, struct arena *arena, struct error *error) {

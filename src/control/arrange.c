@@ -30,9 +30,13 @@ struct arranger *arranger_new(struct feed_reader *reader, struct error *error) {
     struct arena *arena = reader->setup.arena;
     struct arranger *arranger = ARENA_NEW(arena, struct arranger);
     struct succession *successions = successions_new(feed, arena);
-    *arranger = (struct arranger){feed, reader->job.layout, framer_open(&reader->setup, error),
-                                  recogniser_new(&reader->job, successions, arena_child(arena)), successions,
-                                  batch_new(0, arena), feed->row->index - feed->first_record > 1,
+    *arranger = (struct arranger){feed,
+                                  reader->job.layout,
+                                  framer_open(&reader->setup, error),
+                                  recogniser_new(&reader->job, successions, arena_child(arena)),
+                                  successions,
+                                  batch_new(0, arena),
+                                  feed->row->index - feed->first_record > 1,
                                   .kept = arena_child(arena)};
     return arranger->framer != NULL ? arranger : NULL;
 }
@@ -54,11 +58,13 @@ static struct event *last_event(const struct reading_lane *lane) {
     return count > 0 ? BUFFER_ITEMS(&lane->events, struct event) + count - 1 : NULL;
 }
 
-static void add_event(const struct arranger *arranger, struct reading_lane *lane, enum event_kind kind, uint32_t first) {
+static void add_event(const struct arranger *arranger, struct reading_lane *lane, enum event_kind kind,
+                      uint32_t first) {
     *BUFFER_PUSH(&lane->events, struct event) = (struct event){kind, arranger->scope, first, first};
 }
 
-static bool PRINTF_LIKE(4) give_up(struct arranger *arranger, struct reading_lane *lane, uint64_t line, const char *format, ...) {
+static bool PRINTF_LIKE(4)
+    give_up(struct arranger *arranger, struct reading_lane *lane, uint64_t line, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     lane->fault = arena_vprintf(lane->arena, format, arguments);
@@ -96,23 +102,27 @@ static bool refuse_order(struct arranger *arranger, struct reading_lane *lane, c
                          struct succession succession) {
     const struct part *part = part_of(lane, item);
     if (!succession.is_possible)
-        return give_up(arranger, lane, item->line, "%s cannot follow %s (%s)", part->name, arranger->latest->name, part->place);
+        return give_up(arranger, lane, item->line, "%s cannot follow %s (%s)", part->name,
+                       arranger->latest->name, part->place);
     const struct part *missing = &arranger->feed->parts[succession.missing - 1];
-    return give_up(arranger, lane, item->line, "%s is missing before this %s (%s)", missing->name, part->name, missing->place);
+    return give_up(arranger, lane, item->line, "%s is missing before this %s (%s)", missing->name, part->name,
+                   missing->place);
 }
 
 /* Places the last item. */
 static bool place(struct arranger *arranger, struct reading_lane *lane, const struct part *part) {
     uint32_t index = item_count(lane) - 1;
     struct stored_item *item = item_at(lane, index);
-    struct succession succession = succession_of(arranger->successions, arranger->feed, arranger->latest, part);
+    struct succession succession =
+        succession_of(arranger->successions, arranger->feed, arranger->latest, part);
     item->part = (uint16_t)part->index;
     *BUFFER_PUSH(&lane->of_part[part->index], uint32_t) = index;
     if (UNLIKELY(!succession.is_possible || succession.missing != 0))
         return refuse_order(arranger, lane, item, succession);
     if (arranger->latest == NULL)
         open_to(arranger, lane, 0, item->line);
-    close_to(arranger, lane, arranger->latest == NULL && part->kind != PART_FILL ? 1 : succession.levels_kept);
+    close_to(arranger, lane,
+             arranger->latest == NULL && part->kind != PART_FILL ? 1 : succession.levels_kept);
     arranger->latest = part;
     arranger->line = item->line;
     arranger->fills += part->kind == PART_FILL;
@@ -142,24 +152,28 @@ static bool place_packed(struct arranger *arranger, struct reading_lane *lane, c
     const struct part *slot = header + 1;
     size_t extent = header->record->extent;
     if (whole.frame.length > extent || (whole.frame.unfinished && whole.frame.length < extent))
-        return give_up(arranger, lane, whole.line, "%s has %u bytes, but its length is %zu (%s)", header->name,
-                       whole.frame.length, extent, header->place);
-    item_at(lane, item_count(lane) - 1)->frame.length = (uint32_t)MIN(whole.frame.length, header->record->length);
+        return give_up(arranger, lane, whole.line, "%s has %u bytes, but its length is %zu (%s)",
+                       header->name, whole.frame.length, extent, header->place);
+    item_at(lane, item_count(lane) - 1)->frame.length =
+        (uint32_t)MIN(whole.frame.length, header->record->length);
     if (!place(arranger, lane, header))
         return false;
     for (size_t at = header->record->length; at < whole.frame.length; at += slot->record->length) {
-        struct frame frame = {whole.frame.data + at, (uint32_t)MIN(slot->record->length, whole.frame.length - at)};
+        struct frame frame = {whole.frame.data + at,
+                              (uint32_t)MIN(slot->record->length, whole.frame.length - at)};
         frame.after = frame.length < slot->record->length ? whole.frame.after : 0;
         if (is_blank(arranger->layout->fixed, frame_bytes(&frame)))
             continue;
-        *BUFFER_PUSH(&lane->items, struct stored_item) = (struct stored_item){frame, whole.line, whole.offset + at};
+        *BUFFER_PUSH(&lane->items, struct stored_item) =
+            (struct stored_item){frame, whole.line, whole.offset + at};
         if (!place(arranger, lane, slot))
             return false;
     }
     return true;
 }
 
-static bool refuse_unknown(struct arranger *arranger, struct reading_lane *lane, const struct stored_item *item) {
+static bool refuse_unknown(struct arranger *arranger, struct reading_lane *lane,
+                           const struct stored_item *item) {
     const struct feed *feed = arranger->feed;
     const char *expected = "";
     for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
@@ -172,8 +186,9 @@ static bool refuse_unknown(struct arranger *arranger, struct reading_lane *lane,
     uint64_t line = item->line;
     unsigned long long offset = item->offset;
     lane->items.length -= sizeof *item;
-    return give_up(arranger, lane, line, "the record at offset %llu has the constants of no record in %s; %s belongs here",
-                   offset, arranger->layout->file, *expected ? expected : "the end of the file");
+    return give_up(arranger, lane, line,
+                   "the record at offset %llu has the constants of no record in %s; %s belongs here", offset,
+                   arranger->layout->file, *expected ? expected : "the end of the file");
 }
 
 static void place_frames(struct arranger *arranger, struct reading_lane *lane) {
@@ -186,7 +201,8 @@ static void place_frames(struct arranger *arranger, struct reading_lane *lane) {
         for (size_t row = 0; row < batch->count && !arranger->has_ended; row++) {
             struct stored_item *item = BUFFER_PUSH(&lane->items, struct stored_item);
             *item = (struct stored_item){frames[row], batch->line[row], batch->offset[row]};
-            const struct part *part = recognise(arranger->recogniser, lane, arranger->scope, arranger->latest);
+            const struct part *part =
+                recognise(arranger->recogniser, lane, arranger->scope, arranger->latest);
             if (UNLIKELY(part == NULL))
                 refuse_unknown(arranger, lane, item);
             else
@@ -211,7 +227,8 @@ static void end_file(struct arranger *arranger, struct reading_lane *lane) {
     close_to(arranger, lane, 0);
     if (multiple > 0 && arranger->fills != due)
         give_up(arranger, lane, arranger->line, "the file has %llu records of %s, but needs %llu (%s)",
-                (unsigned long long)arranger->fills, feed->fill->name, (unsigned long long)due, feed->fill->place);
+                (unsigned long long)arranger->fills, feed->fill->name, (unsigned long long)due,
+                feed->fill->place);
     arranger->has_ended = true;
 }
 
@@ -221,10 +238,12 @@ static struct stored_item copy_item(struct stored_item item, struct arena *arena
 }
 
 /* Copies the open scopes, and adds the items of their headers and trailers to the carried ones. */
-static struct scope *carry_scopes(struct arranger *arranger, const struct reading_lane *lane, const struct scope *scope) {
+static struct scope *carry_scopes(struct arranger *arranger, const struct reading_lane *lane,
+                                  const struct scope *scope) {
     if (scope == NULL)
         return NULL;
-    struct scope *copy = scope_new(arranger->feed, carry_scopes(arranger, lane, scope->parent), arranger->kept);
+    struct scope *copy =
+        scope_new(arranger->feed, carry_scopes(arranger, lane, scope->parent), arranger->kept);
     copy->line = scope->line;
     for (size_t i = 0; i < arranger->feed->levels[scope->level].closer->mark; i++) {
         if (!scope->marks[i].present)
@@ -247,7 +266,8 @@ static void carry_over(struct arranger *arranger, struct reading_lane *lane) {
         return;
     struct stored_row row = *last_row(lane);
     for (uint32_t i = row.first; i < row.first + row.count; i++) {
-        *ARENA_PUSH(arranger->kept, arranger->carried, arranger->carried_count) = copy_item(*item_at(lane, i), arranger->kept);
+        *ARENA_PUSH(arranger->kept, arranger->carried, arranger->carried_count) =
+            copy_item(*item_at(lane, i), arranger->kept);
         lane->of_part[item_at(lane, i)->part].length -= sizeof(uint32_t);
     }
     lane->items.length = row.first * sizeof(struct stored_item);
@@ -255,7 +275,8 @@ static void carry_over(struct arranger *arranger, struct reading_lane *lane) {
     last_event(lane)->end--;
 }
 
-static struct scope *resume_scopes(const struct arranger *arranger, const struct scope *kept, struct arena *arena) {
+static struct scope *resume_scopes(const struct arranger *arranger, const struct scope *kept,
+                                   struct arena *arena) {
     if (kept == NULL)
         return NULL;
     struct scope *scope = scope_new(arranger->feed, resume_scopes(arranger, kept->parent, arena), arena);
@@ -276,7 +297,8 @@ static void take_carried(struct arranger *arranger, struct reading_lane *lane) {
     }
 }
 
-bool arrange_chunk(struct arranger *arranger, struct reading_lane *lane, struct chunk *chunk, struct error *error) {
+bool arrange_chunk(struct arranger *arranger, struct reading_lane *lane, struct chunk *chunk,
+                   struct error *error) {
     if (arranger->has_ended)
         return true;
     if (!framer_cut(arranger->framer, lane->frames, chunk, error))

@@ -1,8 +1,9 @@
-/* The reader's tally: it follows a chunk's events to take the readings, and then verifies what is made from them. */
+/* The reader's tally: it follows a chunk's events to take the readings, and then verifies what is made from
+ * them. */
 #include "control/reading.h"
 
-void report_fault(const struct reading_lane *lane, struct chunk *chunk, uint64_t line, const struct part *part,
-                  const char *fault) {
+void report_fault(const struct reading_lane *lane, struct chunk *chunk, uint64_t line,
+                  const struct part *part, const char *fault) {
     const uint64_t *lines = BUFFER_ITEMS(&lane->good_lines, uint64_t);
     size_t low = 0;
     for (size_t high = BUFFER_COUNT(&lane->good_lines, uint64_t); low < high;) {
@@ -75,7 +76,8 @@ static void follow_rows(struct reading_lane *lane, const struct event *event) {
     for (size_t row = event->first; row < event->end && lane->has_bad_item; row++)
         if (bad_item_in(lane, &rows[row]) != NULL || !is_sound(lane, event->scope))
             note_damage(event->scope, item_at(lane, rows[row].first)->line);
-    *BUFFER_PUSH(&lane->spans, struct span) = tally_rows(&lane->reader->tally, lane->sums, event->first, event->end);
+    *BUFFER_PUSH(&lane->spans, struct span) =
+        tally_rows(&lane->reader->tally, lane->sums, event->first, event->end);
 }
 
 static void follow_close(struct reading_lane *lane, struct scope *scope) {
@@ -106,8 +108,8 @@ static void follow_events(struct reading_lane *lane) {
 }
 
 /* What is found only when a group ends is reported there, so that messages keep their order. */
-static void audit_scopes(struct reading_lane *lane, const struct part *part, struct scope *const *scopes, size_t count,
-                         struct chunk *chunk) {
+static void audit_scopes(struct reading_lane *lane, const struct part *part, struct scope *const *scopes,
+                         size_t count, struct chunk *chunk) {
     struct batch *batch = context_begin_scopes(&lane->context, scopes, count);
     bool at_end = part->record == NULL || waits_for_close(part);
     uint64_t lines[BATCH_ROWS];
@@ -116,12 +118,15 @@ static void audit_scopes(struct reading_lane *lane, const struct part *part, str
         lines[row] = at_end ? scopes[row]->end_line : item_of(lane, part, row)->line;
         rows |= (rowset)is_sound(lane, scopes[row]) << row;
     }
-    verify_part(lane, part, WITH_TOTALS | WITHOUT_TOTALS, scope_at(scopes[0], 0)->damaged_at != 0 ? lines : NULL, rows);
+    verify_part(lane, part, WITH_TOTALS | WITHOUT_TOTALS,
+                scope_at(scopes[0], 0)->damaged_at != 0 ? lines : NULL, rows);
     FOR_EACH_ROW (row, rows & ~batch->good) {
         const char *fault = batch->fault[row];
         if (at_end)
-            fault = arena_printf(lane->arena, "the %s from record %llu to here: %s%s", lane->reader->job.feed->levels[part->level].name,
-                                 (unsigned long long)scopes[row]->line, lane->reader->prefixes[part->index], fault);
+            fault = arena_printf(lane->arena, "the %s from record %llu to here: %s%s",
+                                 lane->reader->job.feed->levels[part->level].name,
+                                 (unsigned long long)scopes[row]->line, lane->reader->prefixes[part->index],
+                                 fault);
         report_fault(lane, chunk, lines[row], at_end ? NULL : part, fault);
     }
 }
@@ -130,7 +135,8 @@ static void audit_part(struct reading_lane *lane, const struct part *part, struc
     struct buffer *list = &lane->of_part[part->index];
     size_t count = has_checks(part, WITH_TOTALS | WITHOUT_TOTALS) ? BUFFER_COUNT(list, struct scope *) : 0;
     for (size_t first = 0; first < count; first += BATCH_ROWS)
-        audit_scopes(lane, part, BUFFER_ITEMS(list, struct scope *) + first, MIN(BATCH_ROWS, count - first), chunk);
+        audit_scopes(lane, part, BUFFER_ITEMS(list, struct scope *) + first, MIN(BATCH_ROWS, count - first),
+                     chunk);
 }
 
 static void audit_rows(struct reading_lane *lane, struct chunk *chunk) {

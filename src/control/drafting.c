@@ -114,7 +114,7 @@ static const struct cell *trimmed(struct drafting *drafting, const struct cell *
 
 static struct values fetch_column(struct drafting *drafting, const struct expr *expr, rowset rows) {
     static const union item absent[BATCH_ROWS] = {
-        [0 ... BATCH_ROWS - 1].text = {empty_text + PADDING, 0, CELL_NULL}};
+        [0 ... BATCH_ROWS - 1].text = {empty_text + PADDING, 0, CELL_NULL | CELL_ABSENT}};
     const struct leaf *leaf = leaf_of(expr);
     struct evaluation *evaluation = &drafting->context.evaluation;
     struct memo *memo = memo_of(drafting, &drafting->texts[leaf->index]);

@@ -37,7 +37,8 @@ static void choose_every_record(struct feed_reader *reader) {
         reader->first_column[part->index] = count;
         for (size_t i = 0; part->record != NULL && i < part->record->column_count; i++) {
             *ARENA_PUSH(arena, columns, count) = part->record->columns[i];
-            columns[0].name = strcmp(part->record->columns[i].name, "record") == 0 ? "@record" : columns[0].name;
+            columns[0].name =
+                strcmp(part->record->columns[i].name, "record") == 0 ? "@record" : columns[0].name;
         }
     }
     reader->mode = READ_EVERY_RECORD;
@@ -62,14 +63,18 @@ bool plan_columns(struct feed_reader *reader, struct error *error) {
     reader->reader.columns = columns;
     reader->reader.column_count = reader->setup.checking ? 0 : feed->flat_count;
     return reader->setup.checking || feed->flat_count > 0 ||
-           fail(error, FIXREC_BAD_USAGE, "%s takes no columns, so there is no table to give; use --record or --to jsonl", layout->file);
+           fail(error, FIXREC_BAD_USAGE,
+                "%s takes no columns, so there is no table to give; use --record or --to jsonl",
+                layout->file);
 }
 
 /* Each piece but the last is filled out again. */
-static struct cell joined_pieces(const struct reading_lane *lane, const struct rule *rule, size_t row, struct arena *scratch) {
+static struct cell joined_pieces(const struct reading_lane *lane, const struct rule *rule, size_t row,
+                                 struct arena *scratch) {
     const struct attendance *attendance = &lane->attendance[rule->part->index];
     const struct stored_item *item = item_at(lane, attendance->items[row]);
-    size_t width = (size_t)rule->field->width / (rule->field->counts_characters ? 1 : rule->field->charset->unit);
+    size_t width =
+        (size_t)rule->field->width / (rule->field->counts_characters ? 1 : rule->field->charset->unit);
     if (attendance->times[row] == 1)
         return cell_in(item, rule);
     uint8_t *text = arena_bytes(scratch, attendance->times[row] * width * MAX_CHARACTER_BYTES);
@@ -86,7 +91,8 @@ static struct cell joined_pieces(const struct reading_lane *lane, const struct r
 }
 
 /* Gives the rows that are still without a cell. */
-static rowset fill_from(struct reading_lane *lane, const struct store *store, rowset rows, struct batch *batch, struct cell *cells) {
+static rowset fill_from(struct reading_lane *lane, const struct store *store, rowset rows,
+                        struct batch *batch, struct cell *cells) {
     const struct rule *rule = store->rule;
     if (store->part->kind == PART_OPENER) {
         FOR_EACH_ROW (row, rows) {
@@ -121,7 +127,8 @@ static void fill_flat_table(struct reading_lane *lane, struct batch *batch) {
     }
 }
 
-static struct slice raw_items(const struct reading_lane *lane, size_t first, size_t count, struct arena *scratch) {
+static struct slice raw_items(const struct reading_lane *lane, size_t first, size_t count,
+                              struct arena *scratch) {
     size_t length = 0;
     for (size_t i = first; i < first + count; i++)
         length += frame_raw(&item_at(lane, i)->frame).length;
@@ -161,12 +168,14 @@ static void emit_rows(struct reading_lane *lane, struct batch *batch) {
     lane->emitted += batch->count;
 }
 
-static void fill_record(const struct reading_lane *lane, const struct stored_item *item, struct batch *batch, size_t row) {
+static void fill_record(const struct reading_lane *lane, const struct stored_item *item, struct batch *batch,
+                        size_t row) {
     const struct feed_reader *reader = lane->reader;
     size_t first = 0;
     if (reader->mode == READ_EVERY_RECORD) {
         batch_column(batch, 0)[row] = cell_of(slice_of(part_of(lane, item)->name), CELL_QUOTED);
-        batch_column(batch, 0)[row].data = arena_copy(&batch->work.scratch, cell_text(batch_column(batch, 0)[row])).data;
+        batch_column(batch, 0)[row].data =
+            arena_copy(&batch->work.scratch, cell_text(batch_column(batch, 0)[row])).data;
         first = reader->first_column[item->part];
     }
     for (size_t i = 0; i < part_of(lane, item)->record->column_count; i++)
@@ -179,10 +188,12 @@ static void emit_records(struct reading_lane *lane, struct batch *batch) {
     size_t row = 0;
     for (size_t i = 0; reader->mode == READ_EVERY_RECORD && i < batch->column_count * BATCH_ROWS; i++)
         batch->cells[i] = absent_cell;
-    for (; row < BATCH_ROWS && lane->emitted < BUFFER_COUNT(&lane->items, struct stored_item); lane->emitted++) {
+    for (; row < BATCH_ROWS && lane->emitted < BUFFER_COUNT(&lane->items, struct stored_item);
+         lane->emitted++) {
         const struct stored_item *item = item_at(lane, lane->emitted);
         const struct part *part = part_of(lane, item);
-        if (item->is_context || (reader->chosen != NULL && part != reader->chosen) || (item->fault != NULL && !is_in_row(part)))
+        if (item->is_context || (reader->chosen != NULL && part != reader->chosen) ||
+            (item->fault != NULL && !is_in_row(part)))
             continue;
         batch->line[row] = item->line;
         batch->offset[row] = item->offset;

@@ -1,14 +1,15 @@
 /* unsorted="gather": rows are judged and set aside, and come back with each group where its first row was.
  *
- * A row is sorted by a rank for each level down to the last that gathers: the number of the first row of its group.
- * The ranks of the first groups are remembered. Past those, a row is first sorted by its key in place of the rank,
- * which brings it next to its group's first row; and it is then sorted again. */
+ * A row is sorted by a rank for each level down to the last that gathers: the number of the first row of its
+ * group. The ranks of the first groups are remembered. Past those, a row is first sorted by its key in place
+ * of the rank, which brings it next to its group's first row; and it is then sorted again. */
 #include "control/sorter.h"
 #include "control/writing.h"
 
 enum { REMEMBERED_BYTES = 4 << 20, MAP_BYTES_PER_KEY = 96, RANK_BYTES = 8 };
 
-/* A row that is set aside is this, then each level's key, then each cell. Both of those are a length and bytes. */
+/* A row that is set aside is this, then each level's key, then each cell. Both of those are a length and
+ * bytes. */
 struct row_head {
     uint64_t number, line;
     uint32_t input, keys_length;
@@ -18,7 +19,7 @@ struct gathering {
     struct writer writer;
     struct reader reader;
     struct feed_writer *judge, *target;
- size_t levels; /* the file, and those that are ranked */
+    size_t levels; /* the file, and those that are ranked */
 
     /* These belong to the tally, and then to the cut. */
     struct arena *arena;
@@ -31,7 +32,7 @@ struct gathering {
     struct buffer key;
     uint64_t row_count;
     struct chunk_limits limits;
-struct slice waiting; /* a row for the next chunk */
+    struct slice waiting; /* a row for the next chunk */
 };
 
 struct gathering_lane {
@@ -70,7 +71,8 @@ static struct slice take_counted(struct slice *rest) {
     return taken;
 }
 
-static void set_aside(const struct gathering *gathering, struct gathering_lane *lane, const struct batch *batch, size_t row) {
+static void set_aside(const struct gathering *gathering, struct gathering_lane *lane,
+                      const struct batch *batch, size_t row) {
     const struct feed *feed = gathering->judge->job.feed;
     struct buffer *out = &lane->rows;
     size_t start = begin_counted(out);
@@ -149,7 +151,8 @@ static bool is_new_at(struct gathering *gathering, size_t level) {
 static bool find_rank(struct gathering *gathering, size_t level, uint64_t number, uint64_t *rank) {
     struct slice key = buffer_slice(&gathering->key);
     if (gathering->judge->job.feed->levels[level].unsorted != UNSORTED_GATHER) {
-        *rank = gathering->latest_ranks[level] = is_new_at(gathering, level) ? number : gathering->latest_ranks[level];
+        *rank = gathering->latest_ranks[level] =
+            is_new_at(gathering, level) ? number : gathering->latest_ranks[level];
         return true;
     }
     if (map_find(&gathering->ranks[level], key, rank))
@@ -181,7 +184,8 @@ static bool tally(struct writer *writer, void *context, struct chunk *chunk, str
     struct slice rest = buffer_slice(&lane->rows);
     note_input(judge, chunk->name != NULL ? chunk->name : "");
     gathering->reader.dialect = count > 0 ? lane->judging->dialect : gathering->reader.dialect;
-    gathering->reader.dialect.numbers.semicolons = false; /* each value has been read once, in its own extract's way */
+    gathering->reader.dialect.numbers.semicolons =
+        false; /* each value has been read once, in its own extract's way */
     gathering->target->rows_left_out += chunk->row_count - count;
     for (size_t i = 0; i < count; i++) {
         struct slice row = take_counted(&rest);
@@ -228,8 +232,10 @@ static bool cut(struct reader *reader, void *lane, struct chunk *chunk, struct e
     struct gathering *gathering = of_reader(reader);
     struct slice key;
     chunk->input.length = 0;
-    for (size_t rows = 0; rows < gathering->limits.rows && chunk->input.length < gathering->limits.bytes; rows++) {
-        if (gathering->waiting.data == NULL && !sorter_next(gathering->sorters[0], &key, &gathering->waiting, error))
+    for (size_t rows = 0; rows < gathering->limits.rows && chunk->input.length < gathering->limits.bytes;
+         rows++) {
+        if (gathering->waiting.data == NULL &&
+            !sorter_next(gathering->sorters[0], &key, &gathering->waiting, error))
             return false;
         if (gathering->waiting.data == NULL)
             break;
@@ -244,7 +250,8 @@ static bool cut(struct reader *reader, void *lane, struct chunk *chunk, struct e
     return true;
 }
 
-static bool next(struct reader *reader, void *lane, struct chunk *chunk, struct batch *batch, struct error *error) {
+static bool next(struct reader *reader, void *lane, struct chunk *chunk, struct batch *batch,
+                 struct error *error) {
     (void)chunk, (void)error;
     struct slice *rest = lane;
     size_t count = 0;
@@ -256,28 +263,34 @@ static bool next(struct reader *reader, void *lane, struct chunk *chunk, struct 
         for (size_t i = 0; i < reader->column_count; i++) {
             uint8_t flags = row.data[0];
             row = slice_from(row, 1);
-            batch_column(batch, i)[count] = cell_of(flags & CELL_NULL ? slice_head(row, 0) : take_counted(&row), flags);
+            batch_column(batch, i)[count] =
+                cell_of(flags & CELL_NULL ? slice_head(row, 0) : take_counted(&row), flags);
         }
     }
     batch_set_count(batch, count);
     return true;
 }
 
-struct gathering *gathering_new(const struct feed_setup *setup, struct encoder *encoder, struct writer *target, struct error *error) {
+struct gathering *gathering_new(const struct feed_setup *setup, struct encoder *encoder,
+                                struct writer *target, struct error *error) {
     const struct layout *layout = setup->layout;
     struct arena *arena = arena_child(setup->arena);
     struct gathering *gathering = ARENA_NEW(setup->arena, struct gathering);
     size_t levels = layout->feed->level_count;
     while (layout->feed->levels[levels - 1].unsorted != UNSORTED_GATHER)
         levels--;
-    *gathering = (struct gathering){{new_writing_lane, begin_chunk, convert, tally},
-                                    {new_reading_lane, cut, next, .columns = layout->columns, .column_count = layout->column_count},
-                                    writer_prepare(setup, encoder, NULL, error), (struct feed_writer *)target, levels, arena,
-                                    .ranks = ARENA_ARRAY(arena, struct map, levels),
-                                    .latest_keys = ARENA_ARRAY(arena, struct buffer, levels),
-                                    .latest_ranks = ARENA_ARRAY(arena, uint64_t, levels),
-                                    .sorters = ARENA_ARRAY(arena, struct sorter *, levels),
-                                    .arenas = ARENA_ARRAY(arena, struct arena *, levels)};
+    *gathering = (struct gathering){
+        {new_writing_lane, begin_chunk, convert, tally},
+        {new_reading_lane, cut, next, .columns = layout->columns, .column_count = layout->column_count},
+        writer_prepare(setup, encoder, NULL, error),
+        (struct feed_writer *)target,
+        levels,
+        arena,
+        .ranks = ARENA_ARRAY(arena, struct map, levels),
+        .latest_keys = ARENA_ARRAY(arena, struct buffer, levels),
+        .latest_ranks = ARENA_ARRAY(arena, uint64_t, levels),
+        .sorters = ARENA_ARRAY(arena, struct sorter *, levels),
+        .arenas = ARENA_ARRAY(arena, struct arena *, levels)};
     buffer_tie(&gathering->key, arena);
     for (size_t i = 0; i < levels; i++) {
         buffer_tie(&gathering->latest_keys[i], arena);
@@ -290,7 +303,8 @@ struct writer *gathering_writer(struct gathering *gathering) {
     return &gathering->writer;
 }
 
-struct reader *gathering_reader(struct gathering *gathering, struct chunk_limits limits, struct error *error) {
+struct reader *gathering_reader(struct gathering *gathering, struct chunk_limits limits,
+                                struct error *error) {
     gathering->limits = limits;
     for (size_t level = 1; level < gathering->levels; level++)
         if (!rank_the_rest(gathering, level, error))

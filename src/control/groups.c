@@ -13,7 +13,8 @@ static bool is_same(struct cell a, struct cell b) {
 
 const char *note_input(struct feed_writer *writer, const char *name) {
     if (writer->input_count == 0 || strcmp(writer->inputs[writer->input_count - 1], name) != 0)
-        *ARENA_PUSH(writer->input_arena, writer->inputs, writer->input_count) = arena_string(writer->input_arena, slice_of(name));
+        *ARENA_PUSH(writer->input_arena, writer->inputs, writer->input_count) =
+            arena_string(writer->input_arena, slice_of(name));
     return writer->inputs[writer->input_count - 1];
 }
 
@@ -22,8 +23,7 @@ static uint64_t place_of(const struct feed_writer *writer, uint64_t line, size_t
 }
 
 static const char *show_place(const struct feed_writer *writer, uint64_t place, struct arena *scratch) {
-    return arena_printf(scratch, "%s:%llu",
-                        writer->inputs[place >> (LINE_BITS + LEVEL_BITS)],
+    return arena_printf(scratch, "%s:%llu", writer->inputs[place >> (LINE_BITS + LEVEL_BITS)],
                         (unsigned long long)(place >> LEVEL_BITS & ((1ULL << LINE_BITS) - 1)));
 }
 
@@ -51,8 +51,8 @@ static bool fail_came_back(const struct feed_writer *writer, const struct cell *
                 level->by, level->opener->place);
 }
 
-static bool note_group(struct feed_writer *writer, const struct cell *cells, uint64_t line,
-                       size_t level, struct error *error) {
+static bool note_group(struct feed_writer *writer, const struct cell *cells, uint64_t line, size_t level,
+                       struct error *error) {
     const struct feed *feed = writer->job.feed;
     if (feed->levels[level].unsorted != UNSORTED_ERROR || feed->levels[level].by == NULL) {
         writer->identities[level] = fingerprint_with(++writer->identities[0], (struct slice){0});
@@ -68,8 +68,8 @@ static bool note_group(struct feed_writer *writer, const struct cell *cells, uin
            (earlier == 0 || fail_came_back(writer, cells, earlier, key.place, error));
 }
 
-bool find_division(struct feed_writer *writer, const struct cell *cells, uint64_t line,
-                   size_t *level, struct error *error) {
+bool find_division(struct feed_writer *writer, const struct cell *cells, uint64_t line, size_t *level,
+                   struct error *error) {
     const struct feed *feed = writer->job.feed;
     *level = writer->latest == NULL ? 1 : feed->level_count;
     for (size_t i = 0; i < feed->key_count && writer->latest != NULL; i++)

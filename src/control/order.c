@@ -120,6 +120,19 @@ static bool close_down_to(const struct ordering *ordering, size_t level) {
     return true;
 }
 
+static bool is_over(const struct ordering *ordering, const struct cap *cap, struct exact room, size_t first, size_t end) {
+    return exact_compare(sums_between(ordering->lane->sums, cap->measure, first, end, ordering->tally->arena), room) > 0;
+}
+
+static size_t first_over(const struct ordering *ordering, const struct cap *cap, struct exact room, size_t first, size_t end) {
+    size_t row = first;
+    if (cap->only_grows && !is_over(ordering, cap, room, first, end))
+        return end;
+    while (row < end && !is_over(ordering, cap, room, first, row + 1))
+        row++;
+    return row;
+}
+
 /* Lowers `*end` to the first row that would take an open group over a cap, and gives the outermost such cap.
  */
 static const struct cap *apply_caps(const struct ordering *ordering, size_t first, size_t *end,
@@ -133,12 +146,8 @@ static const struct cap *apply_caps(const struct ordering *ordering, size_t firs
             struct exact used = exact_subtract(tally->now[measure], scope->opened[measure], tally->arena);
             struct exact room =
                 exact_subtract(ordering->writer->cap_limits[scope->level][i], used, tally->arena);
-            size_t row = first;
             size_t last = *end + (reached != NULL);
-            while (row < last &&
-                   exact_compare(sums_between(ordering->lane->sums, measure, first, row + 1, tally->arena),
-                                 room) <= 0)
-                row++;
+size_t row = first_over(ordering, &capped->caps[i], room, first, last);
             if (row < last) {
                 *end = row;
                 *level = scope->level;
@@ -194,7 +203,8 @@ static bool place_runs(const struct ordering *ordering) {
         size_t first = runs[i].first;
         size_t end = MIN(i + 1 < count ? runs[i + 1].first : SIZE_MAX, lane->row_count);
         size_t level = 0;
-        if (!find_division(ordering->writer, runs[i].cells, BUFFER_ITEMS(&lane->lines, uint64_t)[first], &level, ordering->error) ||
+        if (!find_division(ordering->writer, runs[i].cells, BUFFER_ITEMS(&lane->lines, uint64_t)[first],
+                           &level, ordering->error) ||
             !close_down_to(ordering, level))
             return false;
         while (first < end)
@@ -313,7 +323,12 @@ static void place_steps(const struct ordering *ordering) {
 
 bool order_chunk(struct writing_lane *lane, const struct chunk *chunk, struct error *error) {
     struct feed_writer *writer = lane->writer;
-    struct ordering ordering = {writer, writer->job.feed, &writer->tally, lane, note_input(writer, chunk->name != NULL ? chunk->name : ""), error};
+    struct ordering ordering = {writer,
+                                writer->job.feed,
+                                &writer->tally,
+                                lane,
+                                note_input(writer, chunk->name != NULL ? chunk->name : ""),
+                                error};
     if (lane->row_count == 0 && !chunk->last)
         return true;
     /* Every value that is used from here on has been read once, in its own extract's way. */

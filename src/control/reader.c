@@ -28,7 +28,8 @@ static void *new_lane(struct reader *base, struct arena *arena) {
 static bool cut(struct reader *base, void *context, struct chunk *chunk, struct error *error) {
     struct feed_reader *reader = (struct feed_reader *)base;
     struct reading_lane *lane = context;
-    lane->items.length = lane->rows.length = lane->events.length = lane->spans.length = lane->good_lines.length = 0;
+    lane->items.length = lane->rows.length = lane->events.length = lane->spans.length =
+        lane->good_lines.length = 0;
     for (size_t i = 0; i < reader->job.feed->part_count; i++)
         lane->of_part[i].length = 0;
     lane->fault = NULL;
@@ -40,7 +41,8 @@ static bool cut(struct reader *base, void *context, struct chunk *chunk, struct 
     return arrange_chunk(reader->arranger, lane, chunk, error);
 }
 
-static bool next(struct reader *base, void *context, struct chunk *chunk, struct batch *batch, struct error *error) {
+static bool next(struct reader *base, void *context, struct chunk *chunk, struct batch *batch,
+                 struct error *error) {
     (void)base, (void)chunk, (void)error;
     struct reading_lane *lane = context;
     if (!lane->is_verified) {

@@ -17,12 +17,14 @@
 struct stored_item {
     struct frame frame;
     uint64_t line, offset;
-    struct cell *const *cells; /* by the record's own column, of the batch that it was decoded in; NULL if bad */
+    struct cell *const
+        *cells; /* by the record's own column, of the batch that it was decoded in; NULL if bad */
     uint16_t part;
-    uint8_t row;        /* in that batch */
-    bool is_context;    /* a header or trailer of an earlier chunk, whose group is still open */
+    uint8_t row;      /* in that batch */
+    bool is_context;  /* a header or trailer of an earlier chunk, whose group is still open */
     bool is_reported; /* its fault has been given with a row */
-const char *fault; };
+    const char *fault;
+};
 
 struct stored_row {
     uint32_t first, count; /* of its items */
@@ -76,7 +78,7 @@ struct feed_reader {
     enum reading_mode mode;
     const struct part *chosen; /* by --record */
     size_t *first_column;      /* of each part, where every record is given */
-    const char **prefixes; /* of each part, for messages */
+    const char **prefixes;     /* of each part, for messages */
 
     struct arranger *arranger; /* belongs to the cut */
     struct tally tally;        /* these two to the tally */
@@ -103,7 +105,8 @@ static inline struct cell cell_in(const struct stored_item *item, const struct r
 
 /* recognise.c. Gives the part that the lane's last item is, or NULL. */
 struct succession;
-struct recogniser *recogniser_new(const struct feed_job *job, struct succession *successions, struct arena *arena);
+struct recogniser *recogniser_new(const struct feed_job *job, struct succession *successions,
+                                  struct arena *arena);
 const struct part *recognise(struct recogniser *recogniser, struct reading_lane *lane, struct scope *scope,
                              const struct part *before);
 void recogniser_note_header(struct recogniser *recogniser);
@@ -111,13 +114,14 @@ void recogniser_note_header(struct recogniser *recogniser);
 /* succession.c: what it means for one part to follow another. */
 struct succession {
     bool is_known, is_possible, begins_row;
-    uint8_t levels_kept;  /* that stay open */
-    uint16_t missing;     /* a part that should have come between, plus 1; or 0 */
+    uint8_t levels_kept; /* that stay open */
+    uint16_t missing;    /* a part that should have come between, plus 1; or 0 */
 };
 
 /* `before` is NULL at the start of the file, and `next` at its end. */
 struct succession *successions_new(const struct feed *feed, struct arena *arena);
-struct succession succession_work_out(const struct feed *feed, const struct part *before, const struct part *next);
+struct succession succession_work_out(const struct feed *feed, const struct part *before,
+                                      const struct part *next);
 
 static inline struct succession succession_of(struct succession *known, const struct feed *feed,
                                               const struct part *before, const struct part *next) {
@@ -130,11 +134,13 @@ static inline struct succession succession_of(struct succession *known, const st
 /* arrange.c */
 struct arranger *arranger_new(struct feed_reader *reader, struct error *error);
 struct frames *arranger_frames(const struct arranger *arranger, struct arena *arena);
-bool arrange_chunk(struct arranger *arranger, struct reading_lane *lane, struct chunk *chunk, struct error *error);
+bool arrange_chunk(struct arranger *arranger, struct reading_lane *lane, struct chunk *chunk,
+                   struct error *error);
 
 /* stored.c */
 expr_runner fetch_stored;
-void decode_leniently(struct reading_lane *lane, const struct part *part, struct stored_item *item, struct arena *scratch);
+void decode_leniently(struct reading_lane *lane, const struct part *part, struct stored_item *item,
+                      struct arena *scratch);
 void decode_chunk(struct reading_lane *lane);
 void blame(struct reading_lane *lane, struct stored_item *item, const char *fault);
 const struct cell *stored_cells(struct reading_lane *lane, const struct rule *rule, rowset rows);
@@ -150,7 +156,8 @@ enum pass { WITHOUT_TOTALS = 1, WITH_TOTALS = 2 };
 bool has_checks(const struct part *part, enum pass pass);
 
 /* `lines` is where each row stands, or NULL if no record has been bad. */
-void verify_part(struct reading_lane *lane, const struct part *part, enum pass pass, const uint64_t *lines, rowset rows);
+void verify_part(struct reading_lane *lane, const struct part *part, enum pass pass, const uint64_t *lines,
+                 rowset rows);
 
 /* After take_attendance. Faults go to the chunk if there is one, and otherwise to the items. */
 void verify_batch_of_rows(struct reading_lane *lane, enum pass pass, struct chunk *chunk);
@@ -162,7 +169,8 @@ const struct stored_item *bad_item_in(const struct reading_lane *lane, const str
 
 /* audit.c */
 void audit_chunk(struct reading_lane *lane, struct chunk *chunk);
-void report_fault(const struct reading_lane *lane, struct chunk *chunk, uint64_t line, const struct part *part, const char *fault);
+void report_fault(const struct reading_lane *lane, struct chunk *chunk, uint64_t line,
+                  const struct part *part, const char *fault);
 
 /* emit.c */
 bool plan_columns(struct feed_reader *reader, struct error *error);

@@ -1,5 +1,6 @@
 /* Finds a record's type: by one telling byte, then by its other constants, its condition and its place. */
 #include "control/reading.h"
+#include "layout/fixed.h"
 
 enum { MAX_REMEMBERED = 4096, ANY_BYTE = -1 };
 
@@ -57,7 +58,8 @@ static struct candidate *candidate_of(const struct recogniser *recogniser, const
         if (!is_fixed_constant(part->record, field))
             continue;
         candidate->constant_bytes += field->stored_null.length;
-        if (at < field->stored_null.length && (field->offset == 0 || !recogniser->job->layout->counts_characters))
+        if (at < field->stored_null.length &&
+            (field->offset == 0 || !recogniser->job->layout->counts_characters))
             candidate->telling_byte = field->stored_null.data[at];
     }
     if (part->match != NULL)
@@ -99,7 +101,8 @@ static size_t first_constant_offset(const struct feed *feed) {
     return 0;
 }
 
-struct recogniser *recogniser_new(const struct feed_job *job, struct succession *successions, struct arena *arena) {
+struct recogniser *recogniser_new(const struct feed_job *job, struct succession *successions,
+                                  struct arena *arena) {
     const struct feed *feed = job->feed;
     struct recogniser *recogniser = ARENA_NEW(arena, struct recogniser);
     recogniser->job = job;
@@ -123,7 +126,8 @@ void recogniser_note_header(struct recogniser *recogniser) {
     recogniser->headers++;
 }
 
-static void make_key(struct recogniser *recogniser, const struct candidate *candidate, const struct reading_lane *lane) {
+static void make_key(struct recogniser *recogniser, const struct candidate *candidate,
+                     const struct reading_lane *lane) {
     recogniser->key.length = 0;
     for (size_t i = 0; i < candidate->use_count; i++) {
         const struct rule *rule = candidate->uses[i];
@@ -139,7 +143,8 @@ static void make_key(struct recogniser *recogniser, const struct candidate *cand
     }
 }
 
-/* Only the fields that the condition uses count, so that a record with some other bad field is still known. */
+/* Only the fields that the condition uses count, so that a record with some other bad field is still known.
+ */
 static bool work_out(const struct candidate *candidate, struct reading_lane *lane) {
     struct batch *batch = context_begin(&lane->context, 1);
     for (size_t i = 0; i < candidate->use_count; i++) {
@@ -151,8 +156,8 @@ static bool work_out(const struct candidate *candidate, struct reading_lane *lan
     return expr_holds(candidate->part->match, &lane->context.evaluation, 1) != 0;
 }
 
-static bool meets_condition(struct recogniser *recogniser, struct candidate *candidate, struct reading_lane *lane,
-                            struct scope *scope) {
+static bool meets_condition(struct recogniser *recogniser, struct candidate *candidate,
+                            struct reading_lane *lane, struct scope *scope) {
     if (!candidate->uses_own && candidate->headers_then == recogniser->headers)
         return candidate->latest_answer;
     struct attendance *own = &lane->attendance[candidate->part->index];
@@ -187,8 +192,10 @@ static int merit_of(struct recogniser *recogniser, struct candidate *candidate, 
         return -1;
     bool has_constants = candidate->constant_bytes == (candidate->telling_byte != ANY_BYTE) ||
                          record_matches(recogniser->job->layout, part->record, frame_bytes(frame));
-    struct succession succession = succession_of(recogniser->successions, recogniser->job->feed, before, part);
-    bool meets_when = !part->match_is_when || (has_constants && meets_condition(recogniser, candidate, lane, scope));
+    struct succession succession =
+        succession_of(recogniser->successions, recogniser->job->feed, before, part);
+    bool meets_when =
+        !part->match_is_when || (has_constants && meets_condition(recogniser, candidate, lane, scope));
     return has_constants * HAS_CONSTANTS + (succession.is_possible && succession.missing == 0) * IS_IN_ORDER +
            meets_when * MEETS_WHEN + (frame->length == part->record->extent) * HAS_LENGTH;
 }

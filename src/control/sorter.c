@@ -80,8 +80,8 @@ static int compare_entries(const void *first, const void *second, void *bytes) {
 
 static void sort(struct sorter *sorter) {
     if (sorter->entries.length > 0)
-        qsort_r(sorter->entries.data, BUFFER_COUNT(&sorter->entries, struct entry), sizeof(struct entry), compare_entries,
-                sorter->bytes.data);
+        qsort_r(sorter->entries.data, BUFFER_COUNT(&sorter->entries, struct entry), sizeof(struct entry),
+                compare_entries, sorter->bytes.data);
 }
 
 static bool spill(struct sorter *sorter, struct error *error) {
@@ -110,7 +110,8 @@ bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, str
     struct lengths lengths = {(uint32_t)key.length, (uint32_t)value.length};
     uint64_t start = 0;
     memcpy(&start, key.data, MIN(key.length, sizeof start));
-    *BUFFER_PUSH(&sorter->entries, struct entry) = (struct entry){__builtin_bswap64(start), sorter->bytes.length};
+    *BUFFER_PUSH(&sorter->entries, struct entry) =
+        (struct entry){__builtin_bswap64(start), sorter->bytes.length};
     buffer_append(&sorter->bytes, (struct slice){(const uint8_t *)&lengths, sizeof lengths});
     buffer_append(&sorter->bytes, key);
     buffer_append(&sorter->bytes, value);
@@ -121,7 +122,8 @@ bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, str
 static bool refill(const struct sorter *sorter, struct strand *strand, struct error *error) {
     for (;;) {
         size_t there = strand->bytes.length - strand->at;
-        size_t needed = there >= sizeof(struct lengths) ? size_at(strand->bytes.data + strand->at) : sizeof(struct lengths);
+        size_t needed = there >= sizeof(struct lengths) ? size_at(strand->bytes.data + strand->at)
+                                                        : sizeof(struct lengths);
         if (there >= needed || strand->offset == strand->end)
             return true;
         size_t share = MAX(MERGE_BYTES / sorter->strand_count, LEAST_READ);
@@ -199,6 +201,7 @@ bool sorter_next(struct sorter *sorter, struct slice *key, struct slice *value, 
     }
     sorter->is_giving = true;
     *key = entry != NULL ? key_at(entry) : (struct slice){0};
-    *value = entry != NULL ? (struct slice){key->data + key->length, lengths_at(entry).value} : (struct slice){0};
+    *value =
+        entry != NULL ? (struct slice){key->data + key->length, lengths_at(entry).value} : (struct slice){0};
     return true;
 }

@@ -1,4 +1,5 @@
-/* A stable sort of more than memory holds: sorted runs go to a spool, and are merged as they are given back. */
+/* A stable sort of more than memory holds: sorted runs go to a spool, and are merged as they are given back.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -17,13 +17,15 @@ static struct cell *const *make_room(struct reading_lane *lane, const struct par
             continue;
         struct cell **column = &columns[column_in_record(rule)];
         if (*column == NULL)
-            *column = is_wanted(lane->reader, rule) ? arena_aligned(lane->arena, count * sizeof **column) : lane->spare_cells;
+            *column = is_wanted(lane->reader, rule) ? arena_aligned(lane->arena, count * sizeof **column)
+                                                    : lane->spare_cells;
         *cells = *column;
     }
     return columns;
 }
 
-static void decode_items(struct reading_lane *lane, const struct part *part, const uint32_t *indexes, size_t count) {
+static void decode_items(struct reading_lane *lane, const struct part *part, const uint32_t *indexes,
+                         size_t count) {
     struct batch *batch = lane->decoding;
     struct frame frames[BATCH_ROWS];
     struct cell *const *columns = make_room(lane, part, count);
@@ -63,10 +65,12 @@ void decode_chunk(struct reading_lane *lane) {
     }
 }
 
-void decode_leniently(struct reading_lane *lane, const struct part *part, struct stored_item *item, struct arena *scratch) {
+void decode_leniently(struct reading_lane *lane, const struct part *part, struct stored_item *item,
+                      struct arena *scratch) {
     struct batch *probe = lane->context.probe;
     probe->good = 1;
-    const struct finding *findings = inspect_record(lane->reader->job.layout, part->record, &item->frame, probe);
+    const struct finding *findings =
+        inspect_record(lane->reader->job.layout, part->record, &item->frame, probe);
     struct cell **columns = ARENA_ARRAY(scratch, struct cell *, part->record->column_count);
     struct cell *cells = ARENA_ARRAY(scratch, struct cell, part->record->column_count);
     for (size_t i = 0; i < part->record->column_count; i++)
@@ -143,7 +147,8 @@ static struct values fetch_count(const struct leaf *leaf, struct reading_lane *l
     FOR_EACH_ROW (row, rows & ~present)
         items[row].number = exact_of(leaf->kind == LEAF_PIECE ? lane->piece : 0);
     FOR_EACH_ROW (row, present)
-        items[row].number = exact_of(leaf->part->kind == PART_RECORD ? lane->attendance[leaf->part->index].times[row] : 1);
+        items[row].number =
+            exact_of(leaf->part->kind == PART_RECORD ? lane->attendance[leaf->part->index].times[row] : 1);
     return (struct values){items};
 }
 

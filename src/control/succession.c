@@ -21,13 +21,15 @@ static bool contains(const struct level *level, size_t index) {
     return level->opener->index < index && index < level->closer->index;
 }
 
-/* Passes the parts from `first` up to `end`. A group or row that holds no record of the file is not entered. */
+/* Passes the parts from `first` up to `end`. A group or row that holds no record of the file is not entered.
+ */
 static void walk_over(struct walk *walk, size_t first, size_t end, bool in_row) {
     const struct feed *feed = walk->feed;
     bool enters_row = feed->first_record <= walk->target && walk->target < feed->row->index;
     for (size_t i = first; i < end; i++) {
         const struct part *part = &feed->parts[i];
-        if (part->kind == PART_OPENER && part->level > 0 && !contains(&feed->levels[part->level], walk->target))
+        if (part->kind == PART_OPENER && part->level > 0 &&
+            !contains(&feed->levels[part->level], walk->target))
             i = feed->levels[part->level].closer->index;
         else if (part->kind == PART_CLOSER)
             walk->found.levels_kept = (uint8_t)part->level;
@@ -62,7 +64,8 @@ static bool continues_row(const struct feed *feed, const struct part *before, co
     const struct part *from = position_of(before);
     const struct part *to = position_of(next);
     if (from == to)
-        return to->index != feed->first_record && (next->split != NULL || to->split != NULL || next->read_only);
+        return to->index != feed->first_record &&
+               (next->split != NULL || to->split != NULL || next->read_only);
     return from < to && (rows_are_evident(feed) || !are_of_two_rows(feed, before, next));
 }
 
@@ -73,7 +76,8 @@ static size_t deepest_around(const struct feed *feed, size_t from, size_t to) {
     return level;
 }
 
-struct succession succession_work_out(const struct feed *feed, const struct part *before, const struct part *next) {
+struct succession succession_work_out(const struct feed *feed, const struct part *before,
+                                      const struct part *next) {
     size_t from = before != NULL ? position_of(before)->index : 0;
     size_t to = next != NULL ? position_of(next)->index : feed->part_count;
     bool in_row = before != NULL && is_in_row(before);

@@ -37,7 +37,7 @@ static struct scope *copy_scopes(const struct tally *tally, const struct scope *
     copy->input = scope->input;
     copy->line = scope->line;
     copy->cells = scope->cells;
-copy->damaged_at = scope->damaged_at;
+    copy->damaged_at = scope->damaged_at;
     copy->resumed = true;
     for (size_t i = 0; i <= tally->feed->levels[scope->level].closer->mark; i++) {
         copy->marks[i].reading = copy_reading(tally, scope->marks[i].reading, arena);

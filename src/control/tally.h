@@ -31,7 +31,7 @@ struct exact sums_between(const struct sums *sums, size_t measure, size_t first,
 /* Where a header, trailer or closer stands, or would stand. */
 struct mark {
     const struct exact *reading; /* of every measure, just before it */
-    uint32_t item; /* the reader's */
+    uint32_t item;               /* the reader's */
     bool present;
 };
 
@@ -42,9 +42,9 @@ struct scope {
     const struct exact *opened, *closed; /* readings; the second is NULL while it is open */
     const char *input;                   /* where it begins */
     uint64_t line;
-    const struct cell *cells; /* the writer's, of its first row */
+    const struct cell *cells;      /* the writer's, of its first row */
     uint64_t end_line, damaged_at; /* the reader's: its last record, and its first bad one or 0 */
-bool resumed;             /* it opened in an earlier chunk */
+    bool resumed;                  /* it opened in an earlier chunk */
     struct mark marks[];
 };
 

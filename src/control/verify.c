@@ -2,7 +2,8 @@
 #include "control/reading.h"
 #include "text/show.h"
 
-static rowset plainly_equal(const struct rule *rule, struct values due, const struct cell *found, rowset rows) {
+static rowset plainly_equal(const struct rule *rule, struct values due, const struct cell *found,
+                            rowset rows) {
     enum value_type type = rule->field->type;
     rowset equal = 0;
     if (rule->check->type <= EXPR_DIGITS) {
@@ -11,7 +12,9 @@ static rowset plainly_equal(const struct rule *rule, struct values due, const st
     } else if (rule->check->type == EXPR_NUMBER && type != TYPE_TEXT && type != TYPE_FLOAT) {
         struct exact number;
         FOR_EACH_ROW (row, rows & ~due.null)
-            equal |= (rowset)(exact_from_plain(cell_text(found[row]), &number) && exact_compare(number, due.items[row].number) == 0) << row;
+            equal |= (rowset)(exact_from_plain(cell_text(found[row]), &number) &&
+                              exact_compare(number, due.items[row].number) == 0)
+                     << row;
     }
     return equal;
 }
@@ -42,9 +45,11 @@ static void verify_field(struct reading_lane *lane, const struct rule *rule, row
     FOR_EACH_ROW (row, rows & sound) {
         struct cell expected = unfit & one_row(row) ? cells[row] : written[row];
         struct arena *scratch = &batch->work.scratch;
-        if ((unfit & one_row(row)) || !slice_equal(slice_trim(cell_text(expected)), slice_trim(cell_text(found[row]))))
-            batch_reject(batch, row, "%s: %s is in the file, but %s gives %s (%s)", field->name, show_field(field, found[row], scratch),
-                         show_text(rule->check->source, scratch), show_field(field, expected, scratch), field->place);
+        if ((unfit & one_row(row)) ||
+            !slice_equal(slice_trim(cell_text(expected)), slice_trim(cell_text(found[row]))))
+            batch_reject(batch, row, "%s: %s is in the file, but %s gives %s (%s)", field->name,
+                         show_field(field, found[row], scratch), show_text(rule->check->source, scratch),
+                         show_field(field, expected, scratch), field->place);
     }
 }
 
@@ -57,7 +62,8 @@ static size_t outermost_level(const struct expr *expr) {
 }
 
 /* A total that a bad record is part of cannot be known, and that record has been reported. */
-static rowset undamaged(const struct reading_lane *lane, const struct expr *expr, const uint64_t *lines, rowset rows) {
+static rowset undamaged(const struct reading_lane *lane, const struct expr *expr, const uint64_t *lines,
+                        rowset rows) {
     if (lines == NULL || !has_trait(expr, TRAIT_TOTAL))
         return rows;
     size_t level = outermost_level(expr);
@@ -72,12 +78,14 @@ static bool is_due(const struct expr *expr, enum pass pass) {
     return expr != NULL && (pass & (has_trait(expr, TRAIT_TOTAL) ? WITH_TOTALS : WITHOUT_TOTALS));
 }
 
-void verify_part(struct reading_lane *lane, const struct part *part, enum pass pass, const uint64_t *lines, rowset rows) {
+void verify_part(struct reading_lane *lane, const struct part *part, enum pass pass, const uint64_t *lines,
+                 rowset rows) {
     const struct batch *batch = lane->context.evaluation.batch;
     FOR_EACH_RULE (rule, part)
         if (is_due(rule->check, pass))
             verify_field(lane, rule, undamaged(lane, rule->check, lines, rows & batch->good));
-    for (const struct assertion *each = part->assertions; each < part->assertions + part->assertion_count; each++)
+    for (const struct assertion *each = part->assertions; each < part->assertions + part->assertion_count;
+         each++)
         if ((each->on & ON_READ) && is_due(each->test, pass))
             check_assertion(&lane->context, each, undamaged(lane, each->test, lines, rows));
 }
@@ -109,8 +117,8 @@ static rowset next_pieces(struct reading_lane *lane, const struct part *part, ro
     return rows;
 }
 
-static void verify_in_rows(struct reading_lane *lane, const struct part *part, enum pass pass, const uint64_t *lines,
-                           struct chunk *chunk) {
+static void verify_in_rows(struct reading_lane *lane, const struct part *part, enum pass pass,
+                           const uint64_t *lines, struct chunk *chunk) {
     struct batch *batch = lane->context.evaluation.batch;
     bool repeats = part->split != NULL || part->read_only;
     rowset rows = rows_having(lane, part, batch->good);
@@ -119,7 +127,8 @@ static void verify_in_rows(struct reading_lane *lane, const struct part *part, e
     for (; rows != 0; rows = repeats ? next_pieces(lane, part, rows & batch->good) : 0) {
         verify_part(lane, part, pass, lines, rows);
         FOR_EACH_ROW (row, rows & ~batch->good) {
-            struct stored_item *item = part->record != NULL ? item_of(lane, part, row) : item_at(lane, row_in_batch(lane, row)->first);
+            struct stored_item *item = part->record != NULL ? item_of(lane, part, row)
+                                                            : item_at(lane, row_in_batch(lane, row)->first);
             if (chunk != NULL)
                 report_fault(lane, chunk, item->line, part_of(lane, item), batch->fault[row]);
             else

@@ -243,7 +243,7 @@ struct writer *feed_writer_new(const struct feed_setup *setup, struct encoder *e
     struct feed_writer *writer = writer_prepare(setup, encoder, output, error);
     if (writer == NULL)
         return NULL;
-    
+
     if (writer->is_table)
         return &writer->writer;
     if (output_is_by_field(output)) {

@@ -103,12 +103,12 @@ struct feed_writer {
     uint64_t *identities;      /* for each level: of the latest row's group, and those around it */
     struct seen *seen;
     const char **inputs; /* their names */
-size_t input_count;
-struct arena *input_arena;
+    size_t input_count;
+    struct arena *input_arena;
     uint64_t room, rows_left_out;
     bool has_begun;
     struct exact *appended; /* the measures of the file appended to, until the first row */
-    struct buffer packed;         /* the records of a packed record that is not full */
+    struct buffer packed;   /* the records of a packed record that is not full */
 
     struct totals totals; /* `json` belongs to commit */
 };
@@ -141,8 +141,8 @@ void add_runs(struct writing_lane *lane, rowset rows);
 
 /* groups.c: the keys of a run against those before it. */
 const char *note_input(struct feed_writer *writer, const char *name);
-bool find_division(struct feed_writer *writer, const struct cell *cells, uint64_t line,
-                   size_t *level, struct error *error);
+bool find_division(struct feed_writer *writer, const struct cell *cells, uint64_t line, size_t *level,
+                   struct error *error);
 bool check_sameness(const struct feed_writer *writer, const struct cell *cells, const char *input,
                     uint64_t line, struct error *error);
 bool check_no_key_came_back(struct feed_writer *writer, struct error *error);

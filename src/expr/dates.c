@@ -109,7 +109,7 @@ static bool add_months(const struct expr *call, const union item *arguments, str
     return true;
 }
 
-static bool is_working_day(struct moment moment, const struct table *holidays) {
+static bool is_working_day(struct moment moment, const struct lookup_table *holidays) {
     if (weekday_of(date_day_number(&moment)) >= SATURDAY)
         return false;
     uint8_t iso[MAX_ISO_LENGTH];

@@ -47,10 +47,11 @@ struct expr {
     struct slice source;
 };
 
-struct table {
+struct lookup_table {
     const char *name;
-    enum expr_type type;
-    struct map index_of_key;
+const char *choices; /* for messages: its keys, if they are few */
+ enum expr_type type; bool ignores_case; /* its keys are then in lower case */
+struct map index_of_key;
     union item *values;
     size_t count;
 };
@@ -58,7 +59,7 @@ struct table {
 struct binder {
     /* Gives the meaning of a name, or of a call that is not built in. */
     const struct expr *(*resolve)(struct binder *binder, const struct syntax *syntax);
-    const struct table *(*find_table)(struct binder *binder, const char *name);
+    const struct lookup_table *(*find_table)(struct binder *binder, const char *name);
     const char *problem; /* why the latest function gave NULL */
     size_t made, constant_count, nesting;
     bool is_exhausted;   /* a limit was passed, which can befall any call */

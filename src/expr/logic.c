@@ -2,6 +2,7 @@
  */
 #include "base/vector.h"
 #include "expr/function.h"
+#include "text/unicode.h"
 
 enum order { LESS = 1, EQUAL = 2, GREATER = 4 };
 
@@ -136,6 +137,16 @@ static struct values run_is_null(const struct expr *call, struct evaluation *eva
     return condition(null_rows(call->arguments[0]->type, values, rows & evaluation->batch->good));
 }
 
+static struct values run_is_given(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    struct values values = expr_evaluate(call->arguments[0], evaluation, rows);
+    rows &= evaluation->batch->good;
+    if (values.uniform)
+        return condition(values.items->text.flags & CELL_ABSENT ? 0 : rows);
+    FOR_EACH_ROW (row, rows)
+        rows &= ~((rowset)((values.items[row].text.flags & CELL_ABSENT) != 0) << row);
+    return condition(rows);
+}
+
 /* A result that is put together from several branches. */
 struct blend {
     struct values result;
@@ -182,29 +193,32 @@ static struct values run_coalesce(const struct expr *call, struct evaluation *ev
     return blend.result;
 }
 
+static bool find_key(const struct lookup_table *table, struct cell key, struct work *work, size_t *index) {
+    return map_find(&table->index_of_key, cell_text(key), index) ||
+           (table->ignores_case && map_find(&table->index_of_key, utf8_lower(cell_text(key), &work->scratch), index));
+}
+
 static bool is_in_table(const struct expr *call, const union item *arguments, struct work *work,
                         union item *out) {
-    (void)work;
-    const struct table *table = call->detail;
     size_t index = 0;
-    *out = integer_item(map_find(&table->index_of_key, cell_text(arguments[0].text), &index));
+*out = integer_item(find_key(call->detail, arguments[0].text, work, &index));
     return true;
 }
 
 static bool prepare_lookup(struct binder *binder, struct expr *call) {
-    call->type = ((const struct table *)call->detail)->type;
+    call->type = ((const struct lookup_table *)call->detail)->type;
     return call->count < 2 || (call->arguments[1] = expr_as(binder, call->arguments[1], call->type)) != NULL;
 }
 
 static bool lookup(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
-    const struct table *table = call->detail;
+    const struct lookup_table *table = call->detail;
     size_t index = 0;
-    if (map_find(&table->index_of_key, cell_text(arguments[0].text), &index))
+    if (find_key(table, arguments[0].text, work, &index))
         *out = table->values[index];
     else if (call->count > 1)
         *out = arguments[1];
     else
-        return refuse(work, "is not a key of the table %s", table->name);
+        return refuse(work, "is not %s", table->choices);
     return true;
 }
 
@@ -220,7 +234,8 @@ const struct function logic_functions[] = {
     {"ge", "aa", EXPR_CONDITION, NULL, GREATER | EQUAL, run_comparison, prepare_comparison},
     {"in", "aa*", EXPR_CONDITION, NULL, EQUAL, run_comparison, prepare_comparison},
     {"is_null", "a", EXPR_CONDITION, .run = run_is_null},
-    {"if", "aaa*", .run = run_if, .prepare = prepare_if},
+    {"is_given", "t", EXPR_CONDITION, .run = run_is_given},
+{"if", "aaa*", .run = run_if, .prepare = prepare_if},
     {"coalesce", "aa*", .run = run_coalesce, .prepare = prepare_coalesce},
     {"in_table", "v", EXPR_CONDITION, is_in_table},
     {"lookup", "v|a", .scalar = lookup, .prepare = prepare_lookup},

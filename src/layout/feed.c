@@ -158,8 +158,10 @@ static bool find_split(struct feed_loader *loader, struct part *part) {
                          "split= must name one of the record's <text> fields, with a width and with spaces "
                          "on its right");
     if (part->index == loader->feed->first_record || part->family->index == loader->feed->first_record)
- return node_fail(part->node, loader->loader->error, "a record with split= must follow another, or no reader could tell where a row begins");
-part->split = &part->rules[index];
+        return node_fail(
+            part->node, loader->loader->error,
+            "a record with split= must follow another, or no reader could tell where a row begins");
+    part->split = &part->rules[index];
     return true;
 }
 

@@ -108,7 +108,7 @@ enum expr_type type_of_parameter(enum parameter_type type) {
     return types[type];
 }
 
-static bool add_entry(struct feed_loader *loader, struct table *table, const struct parameter *kind,
+static bool add_entry(struct feed_loader *loader, struct lookup_table *table, const struct parameter *kind,
                       const struct node *node) {
     const char *key = required_attribute(loader, node, "key");
     const char *value =
@@ -116,7 +116,8 @@ static bool add_entry(struct feed_loader *loader, struct table *table, const str
     if (failed(loader->loader->error) ||
         !accept_literal(loader, node, kind, value != NULL ? value : "", &value))
         return false;
-    if (map_insert(&table->index_of_key, loader->arena, slice_of(key), table->count) != table->count)
+    struct slice folded = table->ignores_case ? utf8_lower(arena_copy(loader->arena, slice_of(key)), loader->arena) : slice_of(key);
+if (map_insert(&table->index_of_key, loader->arena, folded, table->count) != table->count)
         return node_fail(node, loader->loader->error, "the table has the key %s already",
                          show_value(slice_of(key), loader->arena));
     union item *item = ARENA_PUSH(loader->arena, table->values, table->count);
@@ -130,6 +131,16 @@ static bool add_entry(struct feed_loader *loader, struct table *table, const str
     return true;
 }
 
+static const char *choices_of(const struct feed_loader *loader, const struct node *table) {
+    enum { LONGEST_LIST = 100 };
+    const char *keys = "";
+    FOR_EACH_CHILD (entry, table)
+        if (strlen(keys) <= LONGEST_LIST && node_get(entry, "key") != NULL)
+            keys = arena_printf(loader->arena, "%s%s%s", keys, *keys ? ", " : "", show_text(slice_of(node_get(entry, "key")), loader->arena));
+    bool listed = strlen(keys) <= LONGEST_LIST && *keys;
+    return arena_printf(loader->arena, "a key of the table %s%s%s", node_get(table, "name"), listed ? ": " : "", listed ? keys : "");
+}
+
 static bool declare_table(struct feed_loader *loader, const struct node *node) {
     size_t count = loader->table_index.count;
     if (!add_name(loader, &loader->table_index, node))
@@ -137,9 +148,9 @@ static bool declare_table(struct feed_loader *loader, const struct node *node) {
     struct parameter kind = {0};
     node_store(node, &kind);
     kind.default_text = kind.type == PARAMETER_TEXT ? "" : NULL;
-    struct table *table = *ARENA_PUSH(loader->arena, loader->tables, count) =
-        ARENA_NEW(loader->arena, struct table);
-    *table = (struct table){kind.name, type_of_parameter(kind.type)};
+    struct lookup_table *table = *ARENA_PUSH(loader->arena, loader->tables, count) =
+        ARENA_NEW(loader->arena, struct lookup_table);
+    *table = (struct lookup_table){kind.name, choices_of(loader, node), type_of_parameter(kind.type), kind.ignores_case};
     FOR_EACH_CHILD (child, node)
         if (!add_entry(loader, table, &kind, child))
             return false;
@@ -172,6 +183,24 @@ struct column_facts *facts_of(struct feed_loader *loader, size_t column) {
     return &loader->facts[column];
 }
 
+static bool declare_store(struct feed_loader *loader, const struct node *node, struct column_facts *facts) {
+    const struct syntax *syntax = parse_attribute(loader, node, "stored-in");
+    if (syntax == NULL)
+        return false;
+    if (syntax->kind != SYNTAX_FIELD)
+        return node_fail(node, loader->loader->error, "stored-in= must be a field, as record.field");
+    const struct part *part = part_named(loader, syntax->name);
+    struct rule *rule = part != NULL ? rule_named(loader, part, syntax->member) : NULL;
+    if (rule == NULL)
+        return report_problem(loader, node, syntax);
+    if (rule->field->role != ROLE_DATA || rule->field->expression == NULL)
+        return node_fail(node, loader->loader->error, "stored-in= must be a field that has a value=");
+    rule->gives_back = true;
+    rule->field->sensitive |= node_flag(node, "sensitive");
+    *ARENA_PUSH(loader->arena, facts->takers, facts->taker_count) = rule;
+    return true;
+}
+
 static bool declare_column(struct feed_loader *loader, const struct node *node) {
     const char *name = required_attribute(loader, node, "name");
     if (name == NULL)
@@ -181,7 +210,7 @@ static bool declare_column(struct feed_loader *loader, const struct node *node) 
     struct column_facts *facts = facts_of(loader, loader_column(loader->loader, column));
     facts->declared_optional = node_flag(node, "optional");
     facts->help = node_get(node, "help");
-    return true;
+return node_get(node, "stored-in") == NULL || declare_store(loader, node, facts);
 }
 
 static void note_taker(struct feed_loader *loader, struct rule *rule) {
@@ -191,7 +220,8 @@ static void note_taker(struct feed_loader *loader, struct rule *rule) {
         return;
     struct column_facts *facts = facts_of(loader, column);
     *ARENA_PUSH(loader->arena, facts->takers, facts->taker_count) = rule;
-    rule->field->sensitive |= loader->loader->layout->columns[column].sensitive;
+    facts->is_taken |= !rule->part->read_only;
+rule->field->sensitive |= loader->loader->layout->columns[column].sensitive;
 }
 
 bool declare_columns(struct feed_loader *loader, const struct node *root) {

@@ -25,7 +25,8 @@ struct pending_term {
 struct column_facts {
     size_t uses; /* by expressions */
     bool declared_optional;
-    bool is_shown; /* the flat table has it as it came */
+    bool is_taken; /* by a field, which then says whether it is optional */
+bool is_shown; /* the flat table has it as it came */
     const char *help;
     struct rule **takers;
     size_t taker_count;
@@ -41,7 +42,7 @@ struct feed_loader {
 
     struct map part_index, parameter_index, table_index, definition_index, measure_index;
     struct map *field_index; /* for each part */
-    struct table **tables;
+    struct lookup_table **tables;
     const struct syntax **definitions;
     struct pending_term *pending;
     struct column_facts *facts; /* for each of the layout's columns */

@@ -52,8 +52,9 @@ static const struct expr *standing_for(const struct expr *leaf, const struct exp
 static const struct expr *column_leaf_of(struct feed_loader *loader, size_t index, bool needed) {
     const struct column *column = &loader->loader->layout->columns[index];
     struct rule *store = faithful_store(loader, index, loader->site.part);
-struct leaf leaf = {LEAF_COLUMN, index, .rule = store, .needed = needed};
-if (store != NULL) store->is_read = true;
+    struct leaf leaf = {LEAF_COLUMN, index, .rule = store, .needed = needed};
+    if (store != NULL)
+        store->is_read = true;
     return leaf_new(loader, leaf, EXPR_TEXT,
                     TRAIT_VARIES | TRAIT_COLUMN | (column->sensitive * TRAIT_SENSITIVE),
                     slice_of(column->name));
@@ -67,7 +68,7 @@ const struct expr *bind_column(struct feed_loader *loader, const char *name) {
     size_t index = 0;
     bool may_lack = false;
     if (find_name(loader, &loader->loader->column_index, name, &index))
-        may_lack = facts_of(loader, index)->declared_optional || facts_of(loader, index)->taker_count > 0;
+        may_lack = facts_of(loader, index)->declared_optional || facts_of(loader, index)->is_taken;
     struct column column = {name, .optional = may_lack || loader->site.is_fallback,
                             .sensitive = loader->site.sensitive};
     index = loader_column(loader->loader, column);
@@ -85,7 +86,8 @@ const struct expr *field_leaf(struct feed_loader *loader, struct rule *rule) {
     if (rule->leaf != NULL || !bind_rule(loader, rule))
         return rule->leaf;
     rule->is_read = true;
-const struct field *field = rule->field; const char *name = arena_printf(loader->arena, "%s.%s", rule->part->name, field->name);
+    const struct field *field = rule->field;
+    const char *name = arena_printf(loader->arena, "%s.%s", rule->part->name, field->name);
     const struct expr *leaf = leaf_new(loader, (struct leaf){LEAF_FIELD, .part = rule->part, .rule = rule},
                                        field->type == TYPE_DIGITS ? EXPR_DIGITS : EXPR_TEXT,
                                        TRAIT_VARIES | (field->sensitive * TRAIT_SENSITIVE), slice_of(name));
@@ -247,7 +249,7 @@ static const struct expr *resolve(struct binder *binder, const struct syntax *sy
     }
 }
 
-static const struct table *find_table(struct binder *binder, const char *name) {
+static const struct lookup_table *find_table(struct binder *binder, const char *name) {
     struct feed_loader *loader = (struct feed_loader *)binder;
     size_t index = 0;
     if (find_name(loader, &loader->table_index, name, &index))

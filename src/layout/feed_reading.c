@@ -42,7 +42,8 @@ struct rule *faithful_store(struct feed_loader *loader, size_t column, const str
     const struct column_facts *facts = facts_of(loader, column);
     struct rule *found = NULL;
     for (size_t i = 0; i < facts->taker_count; i++) {
-        struct rule *rule = facts->takers[i]; const struct part *part = rule->part;
+        struct rule *rule = facts->takers[i];
+        const struct part *part = rule->part;
         if (!is_lossless(rule->field) || rule->field->presence != NULL ||
             (rule == part->split && part == from))
             continue;
@@ -70,7 +71,8 @@ static bool ignores_spelling(const struct expr *call) {
 static bool is_evident(const struct feed *feed, size_t level) {
     bool evident = level == 0;
     for (const struct part *part = feed->levels[level].opener; part < feed->levels[level].closer; part++)
-        evident |= part->level == level && (part->kind == PART_HEADER || part->kind == PART_TRAILER) && part->when == NULL;
+        evident |= part->level == level && (part->kind == PART_HEADER || part->kind == PART_TRAILER) &&
+                   part->when == NULL;
     return evident;
 }
 
@@ -79,7 +81,8 @@ static unsigned knowledge_of_leaf(const struct feed_loader *loader, const struct
     if (leaf->kind == LEAF_PARAMETER || leaf->kind == LEAF_CLOCK)
         return FROM_JOB;
     if (leaf->kind == LEAF_BEFORE || leaf->kind == LEAF_WHOLE)
-        return loader->unknown_measures[leaf->index] || !is_evident(loader->feed, leaf->level) ? FROM_JOB : KNOWN;
+        return loader->unknown_measures[leaf->index] || !is_evident(loader->feed, leaf->level) ? FROM_JOB
+                                                                                               : KNOWN;
     if (leaf->kind != LEAF_COLUMN)
         return KNOWN;
     bool as_it_came = leaf->rule != NULL && (any_spelling || leaf->rule->field->type <= TYPE_DIGITS);
@@ -92,8 +95,8 @@ static unsigned knowledge_within(const struct feed_loader *loader, const struct 
         return KNOWN;
     unsigned knowledge =
         leaf_of(expr) != NULL ? knowledge_of_leaf(loader, leaf_of(expr), any_spelling) : KNOWN;
-    for (size_t i = 0; i < expr->count; i++)
-        knowledge |= knowledge_within(loader, expr->arguments[i], ignores_spelling(expr));
+    knowledge |= expr_is_call(expr, "is_given") ? FROM_LOST_COLUMN : KNOWN;
+for (size_t i = 0; i < expr->count; i++) knowledge |= knowledge_within(loader, expr->arguments[i], ignores_spelling(expr));
     return knowledge;
 }
 
@@ -141,7 +144,8 @@ static void plan_terms(struct feed_loader *loader) {
             term->readable =
                 (knowledge_of(loader, term->where) | knowledge_of(loader, term->amount)) == KNOWN;
             /* A file does not show which of a row's optional records came from one row. */
-            bool unknown = !term->readable || (term->part == feed->row && !rows_are_evident(feed)) || (term->part->kind == PART_OPENER && !is_evident(feed, term->part->level));
+            bool unknown = !term->readable || (term->part == feed->row && !rows_are_evident(feed)) ||
+                           (term->part->kind == PART_OPENER && !is_evident(feed, term->part->level));
             changed |= unknown && !loader->unknown_measures[term->measure];
             loader->unknown_measures[term->measure] |= unknown;
         }
@@ -179,7 +183,7 @@ static bool is_shown(const struct part *part) {
 
 static int merit_of(const struct rule *rule) {
     const struct record *record = rule->part->record;
-    bool gives = strcmp(record->columns[column_in_record(rule)].name, rule->field->from) == 0;
+    bool gives = rule->field->from == NULL || strcmp(record->columns[column_in_record(rule)].name, rule->field->from) == 0;
     return !is_shown(rule->part) ? 0 : 1 + gives + 2 * is_lossless(rule->field);
 }
 
@@ -242,7 +246,7 @@ static void plan_rule(struct feed_loader *loader, struct rule *rule) {
     }
     unsigned knowledge = knowledge_of(loader, rule->expr);
     rule->check = knowledge == KNOWN && rule != rule->part->split ? rule->expr : NULL;
-    if ((knowledge & FROM_LOST_COLUMN) && is_shown(rule->part) && !rule->part->read_only)
+    if ((knowledge & FROM_LOST_COLUMN) && !rule->gives_back && is_shown(rule->part) && !rule->part->read_only)
         rule->column = (ptrdiff_t)add_carrier(loader, field->name, (struct store){rule->part, rule});
 }
 

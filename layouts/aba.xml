@@ -1,0 +1,105 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- An ABA (Cemtex) file for direct entry in Australia. See fixrec-aba(7). -->
+<layout name="aba">
+  <fixed encoding="ASCII" record-delimiter="crlf" final-delimiter="false"/>
+  <defaults>
+    <integer pad="0" sign="none"/>
+    <decimal scale="2" point="implied" pad="0" sign="none"/>
+  </defaults>
+
+  <param name="bank" help="The three letters of the bank that gets the file, such as CBA"/>
+  <param name="user_name" help="As the bank knows the sender; up to 26 characters"/>
+  <param name="user_id" type="digits" help="The sender's direct entry number"/>
+  <param name="date" type="date" help="The day of payment"/>
+  <param name="trace_bsb" help="Of the account that payments which fail go back to"/>
+  <param name="trace_account" sensitive="true" help="That account"/>
+  <param name="remitter" default="" help="As it appears on statements, if not the user_name; up to 16 characters"/>
+  <param name="description" default="PAYROLL" help="Up to 12 characters"/>
+  <param name="transaction_code" type="digits" default="53" values="13|50|51|52|53|54|55|56|57"
+         help="Unless a column has it: 13 is a debit, 50 a credit and 53 pay"/>
+  <param name="balance" default="no" values="yes|no" help="Whether to balance the file against the trace account"/>
+  <param name="reel" type="integer" default="1"/>
+
+  <column name="bsb" stored-in="detail.bsb" help="6 digits, with or without the hyphen"/>
+  <column name="account" help="Up to 9 characters"/>
+  <column name="amount" help="In dollars"/>
+  <column name="name" help="The account's title; cut to 32 characters"/>
+  <column name="reference" help="Up to 18 characters for the payee's statement; the description if there is no such column"/>
+  <column name="indicator" help="N, T, W, X or Y"/>
+  <column name="withholding_tax" help="In dollars"/>
+
+  <define name="debits" value="sum(detail.amount where detail.transaction_code = '13')"/>
+  <define name="credits" value="sum(detail.amount where detail.transaction_code != '13')"/>
+  <define name="own_bsb"
+          value="if(like($trace_bsb, '999999'), concat(left($trace_bsb, 3), '-', right($trace_bsb, 3)), $trace_bsb)"/>
+  <define name="own_name" value="coalesce($remitter, $user_name)"/>
+
+  <assert name="bank_check" test="like($bank, 'AAA')" message="needs three letters"/>
+  <assert name="own_bsb_check" test="like(own_bsb(), '999-999')" message="needs 6 digits, as in 062-000"/>
+  <assert name="remitter_check" test="length(own_name()) le 16"
+          message="the remitter may have 16 characters at most; give a shorter one with --set remitter=NAME"/>
+
+  <header name="header" length="120">
+    <constant name="record_type">0</constant>
+    <filler name="account" width="17"/>
+    <integer name="reel" width="2" value="$reel"/>
+    <text name="bank" width="3" case="upper" value="$bank"/>
+    <filler width="7"/>
+    <text name="user_name" width="26" unmappable="transliterate" value="$user_name"/>
+    <digits name="user_id" width="6" value="$user_id"/>
+    <text name="description" width="12" unmappable="transliterate" value="$description"/>
+    <date name="date" format="%d%m%y" value="$date"/>
+    <filler name="time" width="4"/>
+    <filler width="36"/>
+  </header>
+
+  <record name="detail" length="120">
+    <constant name="record_type">1</constant>
+    <text name="bsb" width="7" null="error"
+          value="if(like(bsb, '999999') or like(bsb, '999 999'), concat(left(bsb, 3), '-', right(bsb, 3)), bsb)"/>
+    <text name="account" width="9" justify="right" null="error" sensitive="true"/>
+    <text name="indicator" width="1" case="upper" values="N|T|W|X|Y" optional="true"/>
+    <digits name="transaction_code" width="2" values="13|50|51|52|53|54|55|56|57" fallback="$transaction_code"/>
+    <decimal name="amount" width="10"/>
+    <text name="name" width="32" null="error" unmappable="transliterate" overflow="truncate"/>
+    <text name="reference" width="18" unmappable="transliterate" fallback="$description"/>
+    <text name="trace_bsb" width="7" fallback="own_bsb()"/>
+    <text name="trace_account" width="9" justify="right" null="error" sensitive="true" fallback="$trace_account"/>
+    <text name="remitter" width="16" unmappable="transliterate" fallback="own_name()"/>
+    <decimal name="withholding_tax" width="8" default="0" optional="true"/>
+    <assert name="bsb_check" test="like(detail.bsb, '999-999') and like(detail.trace_bsb, '999-999')"
+            message="a BSB needs 6 digits; if a spreadsheet dropped a leading zero, export the column as text"/>
+    <assert name="account_check" on="write" test="not is_damaged_number(account)"
+            message="has an exponent or a decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
+    <assert name="amount_check" on="write" test="detail.amount gt 0" message="a payment needs an amount"/>
+    <assert name="tax_check" test="detail.indicator not in ('W', 'X', 'Y') or detail.withholding_tax gt 0"
+            message="W, X and Y need a withholding_tax"/>
+  </record>
+
+  <trailer name="offset" as="detail" length="120" when="$balance = 'yes' and debits() != credits()">
+    <constant name="record_type">1</constant>
+    <text name="bsb" width="7" value="own_bsb()"/>
+    <text name="account" width="9" justify="right" value="$trace_account"/>
+    <filler width="1"/>
+    <digits name="transaction_code" width="2" value="if(credits() gt debits(), '13', '50')"/>
+    <decimal name="amount" width="10" value="abs(credits() - debits())"/>
+    <text name="name" width="32" unmappable="transliterate" value="$user_name"/>
+    <text name="reference" width="18" unmappable="transliterate" value="$description"/>
+    <text name="trace_bsb" width="7" value="own_bsb()"/>
+    <text name="trace_account" width="9" justify="right" value="$trace_account"/>
+    <text name="remitter" width="16" unmappable="transliterate" value="own_name()"/>
+    <decimal name="withholding_tax" width="8" value="0"/>
+  </trailer>
+
+  <trailer name="total" length="120">
+    <constant name="record_type">7</constant>
+    <constant name="bsb">999-999</constant>
+    <filler width="12"/>
+    <decimal name="net_total" width="10" value="abs(credits() - debits())"/>
+    <decimal name="total_credits" width="10" value="credits()"/>
+    <decimal name="total_debits" width="10" value="debits()"/>
+    <filler width="24"/>
+    <integer name="detail_count" width="6" value="count(detail)"/>
+    <filler width="40"/>
+  </trailer>
+</layout>

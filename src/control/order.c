@@ -120,11 +120,14 @@ static bool close_down_to(const struct ordering *ordering, size_t level) {
     return true;
 }
 
-static bool is_over(const struct ordering *ordering, const struct cap *cap, struct exact room, size_t first, size_t end) {
-    return exact_compare(sums_between(ordering->lane->sums, cap->measure, first, end, ordering->tally->arena), room) > 0;
+static bool is_over(const struct ordering *ordering, const struct cap *cap, struct exact room, size_t first,
+                    size_t end) {
+    return exact_compare(sums_between(ordering->lane->sums, cap->measure, first, end, ordering->tally->arena),
+                         room) > 0;
 }
 
-static size_t first_over(const struct ordering *ordering, const struct cap *cap, struct exact room, size_t first, size_t end) {
+static size_t first_over(const struct ordering *ordering, const struct cap *cap, struct exact room,
+                         size_t first, size_t end) {
     size_t row = first;
     if (cap->only_grows && !is_over(ordering, cap, room, first, end))
         return end;
@@ -147,7 +150,7 @@ static const struct cap *apply_caps(const struct ordering *ordering, size_t firs
             struct exact room =
                 exact_subtract(ordering->writer->cap_limits[scope->level][i], used, tally->arena);
             size_t last = *end + (reached != NULL);
-size_t row = first_over(ordering, &capped->caps[i], room, first, last);
+            size_t row = first_over(ordering, &capped->caps[i], room, first, last);
             if (row < last) {
                 *end = row;
                 *level = scope->level;

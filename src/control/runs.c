@@ -81,14 +81,18 @@ static void work_out_key(struct writing_lane *lane, size_t index, struct leaders
     side->good = rows_below(leaders->count);
     context_about(context, key->name, lane->writer->job.feed->levels[key->level].opener->place);
     struct values values = {0};
-if (key->assertion != NULL) check_assertion(context, key->assertion, changing);
-else values = expr_evaluate(key->text, &context->evaluation, changing);
+    if (key->assertion != NULL)
+        check_assertion(context, key->assertion, changing);
+    else
+        values = expr_evaluate(key->text, &context->evaluation, changing);
     size_t at = lane->writer->key_columns.count + index;
     for (size_t leader = 0; leader < leaders->count; leader++) {
         if (changing & one_row(leader)) {
             bool good = side->good & one_row(leader);
             *fault = good ? NULL : arena_string(lane->arena, slice_of(side->fault[leader]));
-            leaders->cells[leader][at] = good && values.items != NULL ? keep_cell(values.items[leader].text, lane->arena) : null_cell();
+            leaders->cells[leader][at] = good && values.items != NULL
+                                             ? keep_cell(values.items[leader].text, lane->arena)
+                                             : null_cell();
         } else if (leader > 0) {
             leaders->cells[leader][at] = leaders->cells[leader - 1][at];
         }

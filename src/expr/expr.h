@@ -49,9 +49,10 @@ struct expr {
 
 struct lookup_table {
     const char *name;
-const char *choices; /* for messages: its keys, if they are few */
- enum expr_type type; bool ignores_case; /* its keys are then in lower case */
-struct map index_of_key;
+    const char *choices; /* for messages: its keys, if they are few */
+    enum expr_type type;
+    bool ignores_case; /* its keys are then in lower case */
+    struct map index_of_key;
     union item *values;
     size_t count;
 };

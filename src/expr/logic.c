@@ -195,13 +195,14 @@ static struct values run_coalesce(const struct expr *call, struct evaluation *ev
 
 static bool find_key(const struct lookup_table *table, struct cell key, struct work *work, size_t *index) {
     return map_find(&table->index_of_key, cell_text(key), index) ||
-           (table->ignores_case && map_find(&table->index_of_key, utf8_lower(cell_text(key), &work->scratch), index));
+           (table->ignores_case &&
+            map_find(&table->index_of_key, utf8_lower(cell_text(key), &work->scratch), index));
 }
 
 static bool is_in_table(const struct expr *call, const union item *arguments, struct work *work,
                         union item *out) {
     size_t index = 0;
-*out = integer_item(find_key(call->detail, arguments[0].text, work, &index));
+    *out = integer_item(find_key(call->detail, arguments[0].text, work, &index));
     return true;
 }
 
@@ -235,7 +236,7 @@ const struct function logic_functions[] = {
     {"in", "aa*", EXPR_CONDITION, NULL, EQUAL, run_comparison, prepare_comparison},
     {"is_null", "a", EXPR_CONDITION, .run = run_is_null},
     {"is_given", "t", EXPR_CONDITION, .run = run_is_given},
-{"if", "aaa*", .run = run_if, .prepare = prepare_if},
+    {"if", "aaa*", .run = run_if, .prepare = prepare_if},
     {"coalesce", "aa*", .run = run_coalesce, .prepare = prepare_coalesce},
     {"in_table", "v", EXPR_CONDITION, is_in_table},
     {"lookup", "v|a", .scalar = lookup, .prepare = prepare_lookup},

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 50, PAUSE_MS = 5, WIDE_PIPE = 1 << 20 };
+enum { PATIENCE_MS = 50, PAUSE_MS = 5, WIDE_PIPE = 512 << 10 };
 
 bool not_cancelled(const atomic_bool *cancelled, struct error *error) {
     return cancelled == NULL || !atomic_load(cancelled) || fail(error, FIXREC_IO_FAILURE, "cancelled");

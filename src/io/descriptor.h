@@ -20,7 +20,8 @@ bool await_descriptor(int fd, short events, const atomic_bool *cancelled, struct
  * gives an error and no signal. */
 ssize_t write_quietly(int fd, struct slice bytes, off_t offset, int flags);
 
-/* Lets a pipe hold a whole chunk, so that the programs at its ends do not take turns. */
+/* Lets a pipe hold a whole chunk, so that the programs at its ends do not take turns. No wider than that,
+ * since the kernel limits the total for each user. */
 void widen_pipe(int fd);
 
 /* Sets `*fd`, which must stay where it is, to -1. Whatever it holds when the arena is freed is closed. */

@@ -250,6 +250,11 @@ static bool inspect_old(struct file *self, struct error *error) {
         return errno == ENOENT || fail_errno(error, "cannot write %s", name);
     if (self->options.no_clobber)
         return refuse_to_clobber(name, error);
+    /* Anyone can plant a file in a folder such as /tmp, to have the output inherit its owner. */
+    struct stat folder;
+    if (self->old.st_uid != geteuid() && stat(self->folder, &folder) == 0 && (folder.st_mode & S_ISVTX) != 0)
+        return fail(error, FIXREC_IO_FAILURE,
+                    "cannot replace %s: it is another user's file in a shared folder", name);
     return faccessat(AT_FDCWD, name, W_OK, AT_EACCESS) == 0 || fail_errno(error, "cannot write %s", name);
 }
 

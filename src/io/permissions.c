@@ -21,9 +21,11 @@ bool inherit_permissions(int fd, const char *path, const struct stat *old, struc
                          struct error *error) {
     mode_t mode = old->st_mode & ACCESSPERMS;
     bool same_group = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
-    if (!same_group) /* its members now count as others */
-        mode &= S_IRWXU | (mode & S_IRWXG) >> 3;
-    else if (!copy_access_list(fd, path, arena))
+    /* Under another group, people change class, so both classes get only what both had. */
+    mode_t shared = mode & mode >> 3 & S_IRWXO;
+    if (!same_group && getxattr(path, ACCESS_LIST, NULL, 0) < 0)
+        mode = (mode & S_IRWXU) | shared << 3 | shared;
+    else if (!same_group || !copy_access_list(fd, path, arena))
         mode &= S_IRWXU;
     /* File systems that have no modes refuse to set one. */
     return fchmod(fd, mode) == 0 || errno == EPERM || errno == ENOTSUP ||

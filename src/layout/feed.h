@@ -50,8 +50,8 @@ struct rule {
     const struct expr *expr;  /* for when there is no column; may be NULL */
     const struct expr *check; /* what the field must hold when it is read; NULL if it is data */
     const struct expr *leaf;  /* its own LEAF_FIELD, once anything has named it */
-    bool gives_back; /* it is computed, but a <column> is said to be stored in it */
-bool is_read;             /* an expression uses what a file holds in it */
+    bool gives_back;          /* it is computed, but a <column> is said to be stored in it */
+    bool is_read;             /* an expression uses what a file holds in it */
     struct cell stand_in;     /* a value that the field accepts, to hold the place of a late one */
 };
 
@@ -109,14 +109,14 @@ struct key {
     size_t level;
     bool divides;
     const struct assertion *assertion; /* makes it no key, but a test to apply whenever its columns change */
-struct indexes columns; /* that it depends on */
+    struct indexes columns;            /* that it depends on */
 };
 
 struct cap {
     size_t measure;
     const struct expr *max; /* the same throughout a job */
     const char *total, *place;
-bool only_grows;
+    bool only_grows;
 };
 
 enum unsorted_rule { UNSORTED_ERROR, UNSORTED_NEW_GROUP, UNSORTED_GATHER };
@@ -143,7 +143,7 @@ struct parameter {
     const char *name, *default_text, *values, *help;
     enum parameter_type type;
     bool sensitive;
-bool ignores_case; /* of a table */
+    bool ignores_case; /* of a table */
 };
 
 /* One place where a file shows a column of the flat table. */

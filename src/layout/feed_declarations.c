@@ -116,8 +116,10 @@ static bool add_entry(struct feed_loader *loader, struct lookup_table *table, co
     if (failed(loader->loader->error) ||
         !accept_literal(loader, node, kind, value != NULL ? value : "", &value))
         return false;
-    struct slice folded = table->ignores_case ? utf8_lower(arena_copy(loader->arena, slice_of(key)), loader->arena) : slice_of(key);
-if (map_insert(&table->index_of_key, loader->arena, folded, table->count) != table->count)
+    struct slice folded = table->ignores_case
+                              ? utf8_lower(arena_copy(loader->arena, slice_of(key)), loader->arena)
+                              : slice_of(key);
+    if (map_insert(&table->index_of_key, loader->arena, folded, table->count) != table->count)
         return node_fail(node, loader->loader->error, "the table has the key %s already",
                          show_value(slice_of(key), loader->arena));
     union item *item = ARENA_PUSH(loader->arena, table->values, table->count);
@@ -136,9 +138,11 @@ static const char *choices_of(const struct feed_loader *loader, const struct nod
     const char *keys = "";
     FOR_EACH_CHILD (entry, table)
         if (strlen(keys) <= LONGEST_LIST && node_get(entry, "key") != NULL)
-            keys = arena_printf(loader->arena, "%s%s%s", keys, *keys ? ", " : "", show_text(slice_of(node_get(entry, "key")), loader->arena));
+            keys = arena_printf(loader->arena, "%s%s%s", keys, *keys ? ", " : "",
+                                show_text(slice_of(node_get(entry, "key")), loader->arena));
     bool listed = strlen(keys) <= LONGEST_LIST && *keys;
-    return arena_printf(loader->arena, "a key of the table %s%s%s", node_get(table, "name"), listed ? ": " : "", listed ? keys : "");
+    return arena_printf(loader->arena, "a key of the table %s%s%s", node_get(table, "name"),
+                        listed ? ": " : "", listed ? keys : "");
 }
 
 static bool declare_table(struct feed_loader *loader, const struct node *node) {
@@ -150,7 +154,8 @@ static bool declare_table(struct feed_loader *loader, const struct node *node) {
     kind.default_text = kind.type == PARAMETER_TEXT ? "" : NULL;
     struct lookup_table *table = *ARENA_PUSH(loader->arena, loader->tables, count) =
         ARENA_NEW(loader->arena, struct lookup_table);
-    *table = (struct lookup_table){kind.name, choices_of(loader, node), type_of_parameter(kind.type), kind.ignores_case};
+    *table = (struct lookup_table){kind.name, choices_of(loader, node), type_of_parameter(kind.type),
+                                   kind.ignores_case};
     FOR_EACH_CHILD (child, node)
         if (!add_entry(loader, table, &kind, child))
             return false;
@@ -210,7 +215,7 @@ static bool declare_column(struct feed_loader *loader, const struct node *node) 
     struct column_facts *facts = facts_of(loader, loader_column(loader->loader, column));
     facts->declared_optional = node_flag(node, "optional");
     facts->help = node_get(node, "help");
-return node_get(node, "stored-in") == NULL || declare_store(loader, node, facts);
+    return node_get(node, "stored-in") == NULL || declare_store(loader, node, facts);
 }
 
 static void note_taker(struct feed_loader *loader, struct rule *rule) {
@@ -221,7 +226,7 @@ static void note_taker(struct feed_loader *loader, struct rule *rule) {
     struct column_facts *facts = facts_of(loader, column);
     *ARENA_PUSH(loader->arena, facts->takers, facts->taker_count) = rule;
     facts->is_taken |= !rule->part->read_only;
-rule->field->sensitive |= loader->loader->layout->columns[column].sensitive;
+    rule->field->sensitive |= loader->loader->layout->columns[column].sensitive;
 }
 
 bool declare_columns(struct feed_loader *loader, const struct node *root) {

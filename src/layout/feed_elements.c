@@ -64,7 +64,7 @@ static const struct attribute column_attributes[] = {
     {"name", ATTRIBUTE_TEXT, .help = "The column's name in the extract."},
     {"optional", ATTRIBUTE_FLAG, .help = "To expressions, it is empty where the extract lacks it."},
     {"sensitive", ATTRIBUTE_FLAG, .help = "Masks its values in messages."},
-{"stored-in", ATTRIBUTE_TEXT, .help = "A computed record.field whose value would serve as the column's."},
+    {"stored-in", ATTRIBUTE_TEXT, .help = "A computed record.field whose value would serve as the column's."},
     {"help", ATTRIBUTE_TEXT, .help = "Shown by fixrec describe."},
     {0},
 };
@@ -73,7 +73,7 @@ static const struct attribute column_attributes[] = {
 static const struct attribute table_attributes[] = {
     {"name", ATTRIBUTE_TEXT, IN_PARAMETER(name), "For lookup() and `in`."},
     {"type", ATTRIBUTE_CHOICE, IN_PARAMETER(type), "What its values are.", TYPE_WORDS},
-{"ignore-case", ATTRIBUTE_FLAG, IN_PARAMETER(ignores_case), "Keys match in any letter case."},
+    {"ignore-case", ATTRIBUTE_FLAG, IN_PARAMETER(ignores_case), "Keys match in any letter case."},
     {0},
 };
 

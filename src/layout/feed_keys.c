@@ -152,9 +152,11 @@ static void keep_field(struct feed_loader *loader, struct rule *rule) {
 static void keep_assertion(struct feed_loader *loader, const struct part *part, struct assertion *assertion) {
     struct feed *feed = loader->feed;
     keep_columns_of(loader, assertion->test, part->level);
-    if (part->when != NULL || has_trait(assertion->test, TRAIT_LATE) || !has_trait(assertion->test, TRAIT_VARIES))
+    if (part->when != NULL || has_trait(assertion->test, TRAIT_LATE) ||
+        !has_trait(assertion->test, TRAIT_VARIES))
         return;
-    *ARENA_PUSH(loader->arena, feed->keys, feed->key_count) = (struct key){assertion->test, part->name, part->level, .assertion = assertion};
+    *ARENA_PUSH(loader->arena, feed->keys, feed->key_count) =
+        (struct key){assertion->test, part->name, part->level, .assertion = assertion};
     assertion->on &= part->level > 0 ? ON_READ : ON_BOTH; /* a file may have no rows */
 }
 
@@ -168,7 +170,8 @@ static void keep_part(struct feed_loader *loader, const struct part *part) {
         add_key(loader, (struct key){EXPR_CALL(&loader->binder, "text", part->when),
                                      arena_string(loader->arena, part->when->source), part->level});
     for (size_t i = 0; i < part->assertion_count; i++)
-        if (part->assertions[i].on & ON_WRITE) keep_assertion(loader, part, &part->assertions[i]);
+        if (part->assertions[i].on & ON_WRITE)
+            keep_assertion(loader, part, &part->assertions[i]);
     for (size_t i = 0; i < part->terms.count; i++) {
         keep_columns_of(loader, loader->feed->terms[part->terms.each[i]].where, part->level);
         keep_columns_of(loader, loader->feed->terms[part->terms.each[i]].amount, part->level);

@@ -26,7 +26,7 @@ struct column_facts {
     size_t uses; /* by expressions */
     bool declared_optional;
     bool is_taken; /* by a field, which then says whether it is optional */
-bool is_shown; /* the flat table has it as it came */
+    bool is_shown; /* the flat table has it as it came */
     const char *help;
     struct rule **takers;
     size_t taker_count;

@@ -96,7 +96,8 @@ static unsigned knowledge_within(const struct feed_loader *loader, const struct 
     unsigned knowledge =
         leaf_of(expr) != NULL ? knowledge_of_leaf(loader, leaf_of(expr), any_spelling) : KNOWN;
     knowledge |= expr_is_call(expr, "is_given") ? FROM_LOST_COLUMN : KNOWN;
-for (size_t i = 0; i < expr->count; i++) knowledge |= knowledge_within(loader, expr->arguments[i], ignores_spelling(expr));
+    for (size_t i = 0; i < expr->count; i++)
+        knowledge |= knowledge_within(loader, expr->arguments[i], ignores_spelling(expr));
     return knowledge;
 }
 
@@ -183,7 +184,8 @@ static bool is_shown(const struct part *part) {
 
 static int merit_of(const struct rule *rule) {
     const struct record *record = rule->part->record;
-    bool gives = rule->field->from == NULL || strcmp(record->columns[column_in_record(rule)].name, rule->field->from) == 0;
+    bool gives = rule->field->from == NULL ||
+                 strcmp(record->columns[column_in_record(rule)].name, rule->field->from) == 0;
     return !is_shown(rule->part) ? 0 : 1 + gives + 2 * is_lossless(rule->field);
 }
 

@@ -286,8 +286,8 @@ static bool add_cap(struct feed_loader *loader, struct level *level, const struc
     total.rows_only = true;
     const struct expr *leaf = measure_leaf(loader, &total, LEAF_BEFORE, level->closer->level);
     const char *place = place_of_node(loader, node);
-    *ARENA_PUSH(loader->arena, level->caps, level->cap_count) =
-        (struct cap){leaf_of(leaf)->index, max, arena_string(loader->arena, call->source), place, total.amount == NULL};
+    *ARENA_PUSH(loader->arena, level->caps, level->cap_count) = (struct cap){
+        leaf_of(leaf)->index, max, arena_string(loader->arena, call->source), place, total.amount == NULL};
     const struct expr *test = EXPR_CALL(&loader->binder, "le", leaf, max);
     if (test == NULL)
         return report_problem(loader, node, call);

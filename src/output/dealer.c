@@ -49,6 +49,10 @@ bool find_key_sources(struct output *output, struct error *error) {
             continue;
         source->name = naming->steps[i].field;
         find_key_source(output, source);
+        /* A record that was made from the input's columns has all that there are. */
+        if (source->field == NULL && output->setup.layout->records[0]->node == NULL)
+            return fail(error, FIXREC_BAD_USAGE, "--output-template: there is no field or column %s",
+                        show_value(slice_of(source->name), output->setup.arena));
         if (source->field != NULL ? source->field->sensitive : output->columns[source->index].sensitive)
             return fail(error, FIXREC_BAD_USAGE,
                         "--output-template: %s is sensitive, so it cannot be in a file's name", source->name);
@@ -75,7 +79,7 @@ static struct cell key_cell(const struct key_source *source, const struct cell *
                             const struct batch *batch, size_t row) {
     if (source->field != NULL)
         return values[source->index][row];
-    return source->index < batch->column_count ? batch_column(batch, source->index)[row] : null_cell();
+    return batch_column(batch, source->index)[row];
 }
 
 /* A field's value counts as it is written, so that two spellings of one day share a file. */

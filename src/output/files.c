@@ -11,7 +11,7 @@ size_t descriptor_limit(void) {
     return (size_t)MIN(MAX(limit.rlim_cur / 4, 1), MAX_OPEN_FILES);
 }
 
-static bool check_unprotected(struct output *output, const char *path, struct error *error) {
+bool check_unprotected(struct output *output, const char *path, struct error *error) {
     const struct output_setup *setup = &output->setup;
     const char *target = path != NULL ? path : arena_printf(output->storing, "/dev/fd/%d", setup->fd);
     for (size_t i = 0; i < setup->protected_count; i++) {
@@ -56,6 +56,12 @@ static struct sink *new_sink(struct output *output, const char *path, struct err
     return sink_of_file(path, &how, output->storing, error);
 }
 
+static const char *usual_ending(const struct output_setup *setup) {
+    if (setup->layout->format != FORMAT_DELIMITED)
+        return setup->layout->format == FORMAT_FIXED ? ".dat" : ".seq";
+    return setup->encoder->begin_file != NULL ? ".csv" : ".jsonl"; /* which never has a header */
+}
+
 /* out.csv.zip holds out.csv, and so does out.zip if the layout is delimited. */
 static const char *zip_entry(struct output *output, const char *path) {
     if (output->setup.options->zip_entry != NULL)
@@ -63,10 +69,7 @@ static const char *zip_entry(struct output *output, const char *path) {
     struct slice name = slice_of(path != NULL && !output->is_stream ? path_name(path) : "output");
     if (compression_of_name((const char *)name.data) == COMPRESS_ZIP)
         name.length -= strlen(".zip");
-    static const char *const endings[] = {
-        [FORMAT_FIXED] = ".dat", [FORMAT_DELIMITED] = ".csv", [FORMAT_SEQUENCE] = ".seq"};
-    const char *ending =
-        memchr(name.data, '.', name.length) != NULL ? "" : endings[output->setup.layout->format];
+    const char *ending = memchr(name.data, '.', name.length) != NULL ? "" : usual_ending(&output->setup);
     return arena_printf(output->storing, "%.*s%s", SLICE_ARGS(name), ending);
 }
 

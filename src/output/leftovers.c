@@ -52,9 +52,13 @@ static bool is_later_part(struct search *search, const char *path, size_t start,
            strcmp(path, naming_path(naming, series->key, part, search->arena)) == 0;
 }
 
-static bool is_stale_part(struct search *search, const char *path) {
+static bool is_written(const struct output *output, const char *path) {
     size_t index = 0;
-    if (keeps_files(search->output) && map_find(&search->output->paths, slice_of(path), &index))
+    return keeps_files(output) && map_find(&output->paths, slice_of(path), &index);
+}
+
+static bool is_stale_part(struct search *search, const char *path) {
+    if (is_written(search->output, path))
         return false;
     for (size_t start = 0; path[start] != '\0'; start++)
         for (size_t length = 1; length <= LONGEST_PART_NUMBER && is_digit((uint8_t)path[start + length - 1]);
@@ -112,12 +116,20 @@ static bool find_stale_parts(struct search *search, struct error *error) {
     return true;
 }
 
-static bool find_stale_file(struct search *search, const char *path, struct error *error) {
-    bool exists = !search->output->in_cloud && access(path, F_OK) == 0;
-    if (search->output->in_cloud && !gcs_exists(search->output->setup.gcs, path, &exists, error))
-        return false;
-    if (exists)
-        note_stale(search, path);
+/* For a name without a number, and for a drop folder that cannot be listed. */
+static bool try_next_names(struct search *search, struct error *error) {
+    const struct output *output = search->output;
+    for (size_t i = 0; i < output->series_count; i++) {
+        const struct series *series = output->series[i];
+        const char *path =
+            naming_path(&output->naming, series->key, first_unused_part(output, series), search->arena);
+        bool exists = !output->in_cloud && access(path, F_OK) == 0;
+        if (output->in_cloud && !output->naming.numbered &&
+            !gcs_exists(output->setup.gcs, path, &exists, error))
+            return false;
+        if (exists && !is_written(output, path))
+            note_stale(search, path);
+    }
     return true;
 }
 
@@ -132,11 +144,11 @@ static bool refuse_stale(struct search *search, struct error *error) {
 }
 
 bool check_no_stale_files(struct output *output, struct error *error) {
-    if (output->is_stream || output->setup.options->append || output->series_count == 0 ||
+    if (output->is_stream || output->setup.options->append ||
         (keeps_files(output) && !output->naming.numbered))
         return true;
     struct search search = {output, arena_child(output->storing), .names = buffer_new(output->storing)};
-    bool searched = output->naming.numbered ? find_stale_parts(&search, error)
-                                            : find_stale_file(&search, output->series[0]->first->path, error);
-    return searched && (search.count == 0 || refuse_stale(&search, error));
+    return (!output->naming.numbered || find_stale_parts(&search, error)) &&
+           (search.count > 0 || try_next_names(&search, error)) &&
+           (search.count == 0 || refuse_stale(&search, error));
 }

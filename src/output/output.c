@@ -125,8 +125,11 @@ static bool choose_columns(struct output *output, struct error *error) {
 }
 
 static bool check_early_for_marker(struct output *output, struct error *error) {
-    if (output->naming.marker == NULL || output->in_cloud || access(output->naming.marker, F_OK) != 0)
+    const char *marker = output->naming.marker;
+    if (marker == NULL || output->in_cloud)
         return true;
+    if (access(marker, F_OK) != 0)
+        return check_unprotected(output, marker, error);
     struct arena *lock_arena = arena_child(output->storing);
     bool clear = check_no_marker(output, lock_arena, error);
     arena_free(lock_arena);

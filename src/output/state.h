@@ -149,6 +149,7 @@ bool piece_spool(struct output_lane *lane, const struct piece *piece, struct err
 
 /* files.c, in commit. */
 size_t descriptor_limit(void);
+bool check_unprotected(struct output *output, const char *path, struct error *error);
 bool file_open(struct output *output, struct output_file *file, struct error *error);
 bool file_add(struct output *output, struct output_file *file, struct slice block, struct block_sum sum,
               struct error *error);

@@ -1,6 +1,7 @@
 """One output file: replacing it, its folders and permissions, appending, and writing in place."""
 
 import os
+import select
 import socket
 import stat
 import struct
@@ -115,6 +116,14 @@ def test_replacing_a_file_keeps_its_access_list_and_gains_none(fixrec):
     os.setxattr(fixrec.folder, "system.posix_acl_default", acl)
     fixrec.write(FIELDS, EXTRACT, "-o", plain).ok()
     assert "system.posix_acl_access" not in os.listxattr(plain)
+
+
+def test_a_file_planted_in_a_shared_folder_does_not_get_the_output(fixrec):
+    if os.geteuid() != 0:
+        pytest.skip("only root can make another user's file")
+    (fixrec.folder / "shared").mkdir(0o1777)
+    os.chown(fixrec.file("shared/out.dat", b""), 1234, 1234)
+    fixrec.write(FIELDS, EXTRACT, "-o", "shared/out.dat").fails(3, "another user's")
 
 
 def test_a_link_stays_and_its_target_is_written(fixrec):
@@ -242,6 +251,15 @@ def test_flushed_rows_come_out_as_they_arrive(fixrec):
         assert process.stdout.read(100) == RECORDS[9:]
         process.stdin.close()
     assert process.returncode == 0
+
+
+def test_the_shortest_first_row_does_not_wait_for_the_second(fixrec):
+    command = [fixrec.binary, "write", fixrec.layout('<text name="a" width="2"/>'), "--no-header",
+               "--flush-every", "1"]
+    with subprocess.Popen(command, cwd=fixrec.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          bufsize=0) as process:
+        process.stdin.write(b"x\n")
+        assert select.select([process.stdout], [], [], 60)[0] and process.stdout.read(9) == b"x \n"
 
 
 def test_a_flushed_file_can_be_followed_and_keeps_the_rows_before_a_bad_one(fixrec):

@@ -100,6 +100,24 @@ def test_a_field_names_a_file_as_it_is_written(fixrec):
     assert files(fixrec) == {"20270131-A": b"20270131A\n" * 2, "20270201-A": b"20270201A\n"}
 
 
+def test_records_are_read_into_a_file_for_each_value(fixrec):
+    fields = '<integer name="id" width="1"/><text name="kind" width="1"/>'
+    fixrec.read(fields, "1a\n2b\n3a\n", "--output-template", "out/{field:sort}").fails(2, '"sort"')
+    fixrec.read(fields, "1a\n2b\n3a\n", "--output-template", "out/{field:kind}").ok()
+    assert files(fixrec) == {"a": b"id,kind\n1,a\n3,a\n", "b": b"id,kind\n2,b\n"}
+
+
+def test_rows_keep_their_order_when_small_and_large_piles_mix(fixrec):
+    chance = random.Random(7)
+    kinds = [kind for _ in range(1500) for kind in [chance.randrange(90)] * chance.choice([1] * 30 + [9, 40])]
+    fixrec.write('<integer name="id" width="3999"/>', "id,kind\n" + "".join(f"{n},{k}\n" for n,
+                                                                            k in enumerate(kinds)),
+                 "--output-template", "out/{field:kind}.gz").ok()
+    assert {name: list(map(int, gzip.decompress(content).split())) for name,
+            content in files(fixrec).items()} == {
+        f"{kind}.gz": [n for n, other in enumerate(kinds) if other == kind] for kind in set(kinds)}
+
+
 def test_a_value_never_leads_out_of_the_folder(fixrec):
     values = {"..": "%2E.", "../../x": "%2E.%2F..%2Fx", "/etc": "%2Fetc", "a\\b": "a%5Cb",
               "%2Fetc": "%252Fetc",

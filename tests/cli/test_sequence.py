@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import random
 import struct
 import zlib
 
@@ -167,6 +168,19 @@ def test_every_codec_written_appended_to_and_read(fixrec, compression, count, co
         lines = extract.splitlines()[1:] * 2
         expected = [(long(i + 1), text(line)) for i, line in enumerate(lines)]
         assert Parsed((fixrec.folder / "out.seq").read_bytes()).records == expected
+
+
+@pytest.mark.parametrize("compression", ["record", "block"])
+def test_libsnappy_reads_whatever_is_packed(fixrec, compression):
+    chance = random.Random(7)
+    sizes = [*range(1, 300), 65531, 65532, 65533, 200_000]
+    values = [(chance.randbytes(chance.choice([1, 3, 70, 5000])) * size)[:size] for size in sizes]
+    values += [bytes(chance.choices(b"ab", k=size)) for size in sizes]
+    extract = ("b\n" + "".join(value.hex().upper() + "\n" for value in values)).encode()
+    head = f'<sequence value="field" compression="{compression}" codec="snappy"/>'
+    data = fixrec.write('<bytes name="b"/>', extract, head=head).ok()
+    assert len(data) < sum(map(len, values)) / 2
+    assert fixrec("read", "layout.xml", stdin=data).ok() == extract
 
 
 def test_markers_are_spread_alike_whatever_the_chunks(fixrec):

@@ -162,22 +162,35 @@ static void check_other_views(const struct draft *draft, const struct presence *
     }
 }
 
+/* Longest first, since a short view would blank bytes that only a long one gives. NULL after the last. */
+static const struct presence *next_view(const struct variation *views, const struct presence *latest) {
+    const struct presence *next = NULL;
+    for (const struct presence *view = views->parts; view < views->parts + views->part_count; view++) {
+        bool is_later =
+            latest == NULL || view->size < latest->size || (view->size == latest->size && view > latest);
+        if (is_later && (next == NULL || view->size > next->size))
+            next = view;
+    }
+    return next;
+}
+
 /* Each row takes the first view that can be written and that gives the values of all the others. A row that
  * none suits gets the fault of the first view for which it has a value. */
 static void encode_views(struct draft *draft, const struct variation *views, rowset rows) {
     struct batch *batch = draft->batch;
     const char *faults[BATCH_ROWS] = {0};
-    rowset blamed = 0;
-    for (size_t i = 0; i < views->part_count && rows != 0; i++) {
-        const struct presence *view = &views->parts[i];
+    rowset unblamed = rows;
+    rowset untried = rows;
+    for (const struct presence *view = NULL; rows != 0 && (view = next_view(views, view)) != NULL;) {
         encode_part(draft, view, rows);
         check_other_views(draft, view, rows);
         rows &= ~batch->good;
         batch->good |= rows;
         rowset filling = rows_filling(draft, view->first_field, view->end_field);
-        FOR_EACH_ROW (row, i == 0 ? rows : rows & filling & ~blamed)
+        FOR_EACH_ROW (row, rows & (untried | (filling & unblamed)))
             faults[row] = batch->fault[row];
-        blamed |= filling;
+        unblamed &= ~filling;
+        untried = 0;
         struct strip area = draft_strip(draft, views->offset);
         FOR_EACH_ROW (row, rows)
             fill_blanks(draft->layout->fixed, area.first + row * area.stride, views->size);

@@ -13,7 +13,7 @@ bool codec_of_class(struct slice name, enum sequence_codec *kind);
 /* Loads the codec's library, if that is not linked. */
 struct codec *codec_open(enum sequence_codec kind, struct arena *arena, struct error *error);
 
-/* Both append to `out`. */
+/* Both append to `out`. `plain` is padded. */
 void codec_compress(struct codec *codec, struct slice plain, struct buffer *out);
 
 /* False if the stream is damaged or holds more than `limit` bytes. Memory grows only with what it does hold.

@@ -40,7 +40,7 @@ static void list_layouts(const char *folder, struct buffer *names) {
 
 static const char *shipped_path(const char *name, struct arena *arena, struct error *error) {
     const char *own = own_folder(arena);
-    const char *folders[] = {secure_getenv("FIXREC_LAYOUTS"), arena_printf(arena, "%s/layouts", own),
+    const char *folders[] = {secure_getenv("FIXREC_LAYOUTS"), arena_printf(arena, "%s/../layouts", own),
                              arena_printf(arena, "%s/../share/fixrec/layouts", own), LAYOUT_FOLDER};
     struct buffer *names = buffer_new(arena);
     for (size_t i = 0; i < COUNT_OF(folders); i++) {

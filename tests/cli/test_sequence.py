@@ -171,7 +171,7 @@ def test_every_codec_written_appended_to_and_read(fixrec, compression, count, co
 
 
 @pytest.mark.parametrize("compression", ["record", "block"])
-def test_libsnappy_reads_whatever_is_packed(fixrec, compression):
+def test_values_around_the_size_of_a_snappy_piece(fixrec, compression):
     chance = random.Random(7)
     sizes = [*range(1, 300), 65531, 65532, 65533, 200_000]
     values = [(chance.randbytes(chance.choice([1, 3, 70, 5000])) * size)[:size] for size in sizes]

@@ -1,7 +1,6 @@
 #include "format/sequence/codec.h"
 
 #include "base/lazy.h"
-#include "format/sequence/snappy.h"
 #include "format/sequence/writable.h"
 
 #include <bzlib.h>
@@ -12,7 +11,7 @@
 #include <zstd_errors.h>
 
 #define BZIP2(X) X(BZ2_bzBuffToBuffCompress) X(BZ2_bzBuffToBuffDecompress)
-#define SNAPPY(X) X(snappy_uncompress)
+#define SNAPPY(X) X(snappy_compress) X(snappy_uncompress)
 #define LZ4(X) X(LZ4_compress_default) X(LZ4_decompress_safe)
 
 enum {
@@ -20,14 +19,13 @@ enum {
     ZSTD_LEVEL = 3,
     BZIP2_BLOCK_BYTES = 100000, /* for each step of its level */
     /* Hadoop reads each piece of Snappy or LZ4 into a buffer of 256 KiB, and may crash on a larger one. */
-    PIECE_BYTES = SNAPPY_MOST_BYTES,
+    PIECE_BYTES = 64 << 10,
 };
 
 struct codec {
     enum sequence_codec kind;
     struct libdeflate_compressor *deflater;
     struct libdeflate_decompressor *inflater;
-    struct snappy_notes *snappy_notes;
     ZSTD_CCtx *zstd_packer;
     ZSTD_DCtx *zstd_unpacker;
     struct {
@@ -81,7 +79,6 @@ struct codec *codec_open(enum sequence_codec kind, struct arena *arena, struct e
     case CODEC_BZIP2:
         return lazy_load("libbz2.so.1", BZIP2(LAZY_NAME), &codec->bzip2, error) ? codec : NULL;
     case CODEC_SNAPPY:
-        codec->snappy_notes = ARENA_NEW(arena, struct snappy_notes);
         return lazy_load("libsnappy.so.1", SNAPPY(LAZY_NAME), &codec->snappy, error) ? codec : NULL;
     case CODEC_LZ4:
         return lazy_load("liblz4.so.1", LZ4(LAZY_NAME), &codec->lz4, error) ? codec : NULL;
@@ -112,7 +109,7 @@ static size_t pack(struct codec *codec, struct slice plain, uint8_t *out, size_t
                    ? size
                    : 0;
     case CODEC_SNAPPY:
-        return snappy_pack(plain, out, codec->snappy_notes);
+        return codec->snappy.snappy_compress(from, plain.length, (char *)out, &room) == SNAPPY_OK ? room : 0;
     case CODEC_LZ4:
         return (size_t)codec->lz4.LZ4_compress_default(from, (char *)out, (int)plain.length, (int)room);
     default:

@@ -227,7 +227,7 @@ def test_spools_and_rejects_are_for_their_owner_only(fixrec):
     command = [fixrec.binary, "write", fixrec.file("layout.xml", FEED), "--rejects", "bad.csv"]
     with subprocess.Popen(command, cwd=fixrec.folder, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
                           env={**os.environ, "TMPDIR": str(spools)}, umask=0) as process:
-        process.stdin.write(b"id\nx\n" + (b"1" + b" " * 100 + b"\n") * 100000)
+        process.stdin.write(b"id\nx\n" + (b"1" + b" " * 200 + b"\n") * 50000)
         modes = [link.stat().st_mode & 0o777 for link in Path(f"/proc/{process.pid}/fd").iterdir()
                  if str(link.resolve()).startswith(str(spools))]
         assert modes == [0o600] and not os.listdir(spools)

@@ -119,10 +119,12 @@ int date_compare(const struct moment *a, const struct moment *b) {
 }
 
 struct moment date_local_now(void) {
-    time_t now = time(NULL);
+    struct timespec now = {0};
+    clock_gettime(CLOCK_REALTIME, &now);
     struct tm local = {0};
-    localtime_r(&now, &local);
-    struct moment moment = {.zone_minutes = (int16_t)(local.tm_gmtoff / 60)};
+    localtime_r(&now.tv_sec, &local);
+    struct moment moment = {.nanosecond = (uint32_t)now.tv_nsec,
+                            .zone_minutes = (int16_t)(local.tm_gmtoff / 60)};
     set_day(&moment, local.tm_year + 1900, local.tm_mon + 1, local.tm_mday);
     set_time(&moment, local.tm_hour, local.tm_min, MIN(local.tm_sec, 59));
     return moment;

@@ -31,9 +31,12 @@ struct conversion *conversion_begin(fixrec_job *job) {
     struct conversion *conversion = ARENA_NEW(arena, struct conversion);
     *conversion = (struct conversion){job, .feed = {.parameters = options->parameters, .arena = arena},
                                       .inputs_json = buffer_new(arena), .readers_json = buffer_new(arena)};
-    if (!check_options(job) || !options_clock(options, &conversion->feed.now, arena, &job->error) ||
+    if (!check_options(job) || !options_clock(options, &conversion->started, arena, &job->error) ||
         (options->report != NULL && !extras_claim(&job->extras, "--report", options->report, &job->error)))
         return NULL;
+    conversion->feed.now = conversion->started;
+    if (options->now == NULL)
+        conversion->feed.now.nanosecond = 0;
     if (job->command == FIXREC_WRITE && !feed_parameters(job->layout, options->parameters, options->set_file,
                                                          &conversion->feed.parameters, arena, &job->error))
         return NULL;
@@ -73,7 +76,7 @@ static struct output *open_output(struct conversion *conversion, struct encoder 
         .layout = conversion->feed.layout,
         .encoder = encoder,
         .parameters = conversion->feed.parameters,
-        .now = conversion->feed.now,
+        .now = conversion->started,
         .protected_paths = job->extras.paths,
         .protected_count = job->extras.path_count,
         .gcs = job->gcs,

@@ -7,6 +7,7 @@
 struct conversion {
     fixrec_job *job;
     struct feed_setup feed;
+    struct moment started; /* for file names: feed.now, but with the clock's fraction of a second */
     struct output *output; /* NULL when checking */
     struct writer *writer;
     struct gathering *gathering;

@@ -3,8 +3,8 @@
   <record>
     <text name="type" heading="action"/>
     <insert before="content">
-      <text name="title" from="metadata.title" truncate-at="24"/>
-      <text name="keywords" from="metadata.keywords" join="; "/>
+      <text name="title" from="metadata.title" optional="true" truncate-at="24"/>
+      <text name="keywords" from="metadata.keywords" optional="true" join="; "/>
     </insert>
   </record>
 </layout>

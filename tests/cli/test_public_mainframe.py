@@ -39,13 +39,13 @@ def read_json(fixrec, data):
 
 
 def as_cobrix_shows(value):
-    """It makes a space of each control character and trims text; its JSON leaves nulls out."""
+    """Its default code page makes a space of all but printable ASCII, and it trims text."""
     if isinstance(value, dict):
         return {name: as_cobrix_shows(member) for name, member in value.items()}
     if isinstance(value, list):
         return list(map(as_cobrix_shows, value))
     if value is None or isinstance(value, str):
-        return "".join(letter if letter.isprintable() else " " for letter in value or "").strip()
+        return "".join(letter if " " <= letter <= "~" else " " for letter in value or "").strip()
     return value
 
 

@@ -246,6 +246,7 @@ static const char *complete(struct loader *loader, const struct node *node, stru
         field->from = field->name;
     if (field->heading == NULL)
         field->heading = field->name;
+    field->optional |= field->fallback != NULL;
     if (wrong == NULL)
         wrong = field_prepare(field, stored, loader->work, loader->arena);
     if (wrong == NULL && stored && field->role == ROLE_FILLER && loader->overrides->show_fillers)

@@ -57,6 +57,10 @@ static inline struct cell null_cell(void) {
     return (struct cell){empty_text + PADDING, 0, CELL_NULL};
 }
 
+static inline struct cell absent_cell(void) {
+    return (struct cell){empty_text + PADDING, 0, CELL_NULL | CELL_ABSENT};
+}
+
 static inline struct slice cell_text(struct cell cell) {
     return (struct slice){cell.data, cell.length};
 }

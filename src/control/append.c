@@ -13,8 +13,7 @@ static const struct part *sealing_part(const struct feed *feed) {
     return NULL;
 }
 
-static bool read_through(struct reader *reader, const char *name, uint64_t *rows, struct arena *arena,
-                         struct error *error) {
+static bool read_through(struct reader *reader, const char *name, struct arena *arena, struct error *error) {
     struct chunk *chunk = chunk_new(arena);
     struct batch *batch = batch_new(reader->column_count, arena);
     void *lane = reader->new_lane(reader, arena);
@@ -39,37 +38,26 @@ static bool read_through(struct reader *reader, const char *name, uint64_t *rows
             return fail(error, FIXREC_BAD_DATA, "%s:%s%llu: %s; so the file cannot be appended to", name,
                         reader->counts_records ? " record " : "", (unsigned long long)problem->line,
                         problem->message);
-        *rows += chunk->row_count;
     }
 }
 
-/* Where a file is not verified as a feed, all that it tells is how many records it has. */
-static bool can_be_counted_on(const struct layout *layout) {
-    const struct feed *feed = layout->feed;
-    for (const struct term *term = feed->terms; term < feed->terms + feed->term_count; term++) {
-        bool counts_all = term->amount == NULL && term->where == term->part->present && is_in_row(term->part);
-        if (layout->format == FORMAT_FIXED ? !term->readable : !counts_all || layout->record_count > 1)
+static bool can_be_counted_on(const struct feed *feed) {
+    for (const struct term *term = feed->terms; term < feed->terms + feed->term_count; term++)
+        if (!term->readable)
             return false;
-    }
     return true;
 }
 
 static bool take_measures(struct feed_writer *writer, struct source *existing, struct arena *arena,
                           struct error *error) {
     const struct layout *layout = writer->job.layout;
-    static const struct input_settings unstated;
     struct reader_setup setup = {intake_new(existing, (struct chunk_limits){START_BYTES, CHUNK_ROWS}, arena),
-                                 layout, arena, &unstated, .checking = layout->format == FORMAT_FIXED};
-    struct reader *reader = layout->format == FORMAT_FIXED       ? feed_reader_open(&setup, error)
-                            : layout->format == FORMAT_DELIMITED ? delimited_reader_open(&setup, error)
-                                                                 : sequence_reader_open(&setup, error);
-    uint64_t rows = 0;
-    if (reader == NULL || !read_through(reader, output_name(writer->output), &rows, arena, error))
+                                 layout, arena, .checking = true};
+    struct reader *reader = feed_reader_open(&setup, error);
+    if (reader == NULL || !read_through(reader, output_name(writer->output), arena, error))
         return false;
     for (size_t i = 0; i < layout->feed->measure_count; i++)
-        writer->appended[i] = layout->format == FORMAT_FIXED
-                                  ? exact_copy(feed_reader_measures(reader)[i], writer->input_arena)
-                                  : exact_of((int64_t)rows);
+        writer->appended[i] = exact_copy(feed_reader_measures(reader)[i], writer->input_arena);
     return true;
 }
 
@@ -87,7 +75,7 @@ static bool resume_from(struct feed_writer *writer, struct source *existing, str
         return fail(error, FIXREC_BAD_DATA,
                     "%s is complete with its %s, %s, so nothing can be appended; write a new file (%s)",
                     output_name(writer->output), sealing->node->element->name, sealing->name, sealing->place);
-    if (!can_be_counted_on(layout))
+    if (!can_be_counted_on(layout->feed))
         return fail(error, FIXREC_BAD_USAGE,
                     "--append: %s does not hold all that the counters and totals of %s would go on from",
                     output_name(writer->output), layout->file);

@@ -17,7 +17,7 @@ struct arranger {
     bool rows_have_several; /* records */
 
     const struct part *latest;
-    uint64_t line, fills;
+    uint64_t line, record_count, fills;
     bool has_ended;
     struct scope *scope; /* in the chunk's arena, or in `kept` between chunks */
     struct stored_item *carried;
@@ -30,15 +30,16 @@ struct arranger *arranger_new(struct feed_reader *reader, struct error *error) {
     struct arena *arena = reader->setup.arena;
     struct arranger *arranger = ARENA_NEW(arena, struct arranger);
     struct succession *successions = successions_new(feed, arena);
+    const struct reader *splitter = reader->splitter;
     *arranger = (struct arranger){feed,
                                   reader->job.layout,
-                                  framer_open(&reader->setup, error),
+                                  splitter == NULL ? framer_open(&reader->setup, error) : NULL,
                                   recogniser_new(&reader->job, successions, arena_child(arena)),
                                   successions,
-                                  batch_new(0, arena),
+                                  batch_new(splitter != NULL ? splitter->column_count : 0, arena),
                                   feed->row->index - feed->first_record > 1,
                                   .kept = arena_child(arena)};
-    return arranger->framer != NULL ? arranger : NULL;
+    return arranger->framer != NULL || splitter != NULL ? arranger : NULL;
 }
 
 struct frames *arranger_frames(const struct arranger *arranger, struct arena *arena) {
@@ -177,45 +178,66 @@ static bool refuse_unknown(struct arranger *arranger, struct reading_lane *lane,
     const struct feed *feed = arranger->feed;
     const char *expected = "";
     for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
-        if (part->record == NULL || part->record->extent == 0 || part->family != part)
+        if (!begins_lines(part->record) || part->family != part)
             continue;
         struct succession succession = succession_of(arranger->successions, feed, arranger->latest, part);
         if (succession.is_possible && succession.missing == 0)
             expected = arena_printf(lane->arena, "%s%s%s", expected, *expected ? " or " : "", part->name);
     }
-    uint64_t line = item->line;
-    unsigned long long offset = item->offset;
+    const char *where = item->values != NULL
+                            ? ""
+                            : arena_printf(lane->arena, " at offset %llu", (unsigned long long)item->offset);
     lane->items.length -= sizeof *item;
-    return give_up(arranger, lane, line,
-                   "the record at offset %llu has the constants of no record in %s; %s belongs here", offset,
+    if (item->fault != NULL)
+        return give_up(arranger, lane, item->line, "%s", item->fault);
+    return give_up(arranger, lane, item->line,
+                   "the record%s has the constants of no record in %s; %s belongs here", where,
                    arranger->layout->file, *expected ? expected : "the end of the file");
 }
 
-static void place_frames(struct arranger *arranger, struct reading_lane *lane) {
+static void place_item(struct arranger *arranger, struct reading_lane *lane, struct stored_item next) {
+    struct stored_item *item = BUFFER_PUSH(&lane->items, struct stored_item);
+    *item = next;
+    arranger->record_count++;
+    const struct part *part = recognise(arranger->recogniser, lane, arranger->scope, arranger->latest);
+    if (UNLIKELY(part == NULL))
+        refuse_unknown(arranger, lane, item);
+    else
+        (part->record->packed ? place_packed : place)(arranger, lane, part);
+}
+
+static bool place_frames(struct arranger *arranger, struct reading_lane *lane) {
     struct batch *batch = arranger->taking;
-    for (;;) {
+    do {
         batch_clear(batch);
         const struct frame *frames = frames_take(lane->frames, batch);
-        if (batch->count == 0)
-            return;
-        for (size_t row = 0; row < batch->count && !arranger->has_ended; row++) {
-            struct stored_item *item = BUFFER_PUSH(&lane->items, struct stored_item);
-            *item = (struct stored_item){frames[row], batch->line[row], batch->offset[row]};
-            const struct part *part =
-                recognise(arranger->recogniser, lane, arranger->scope, arranger->latest);
-            if (UNLIKELY(part == NULL))
-                refuse_unknown(arranger, lane, item);
-            else
-                (part->record->packed ? place_packed : place)(arranger, lane, part);
-        }
-    }
+        for (size_t row = 0; row < batch->count && !arranger->has_ended; row++)
+            place_item(arranger, lane,
+                       (struct stored_item){frames[row], batch->line[row], batch->offset[row]});
+    } while (batch->count > 0);
+    return true;
+}
+
+static bool place_split_rows(struct arranger *arranger, struct reading_lane *lane, struct chunk *chunk,
+                             struct error *error) {
+    struct reader *splitter = lane->reader->splitter;
+    struct batch *batch = arranger->taking;
+    do {
+        batch_clear(batch);
+        if (!splitter->next(splitter, lane->splitting, chunk, batch, error))
+            return false;
+        for (size_t row = 0; row < batch->count && !arranger->has_ended; row++)
+            place_item(arranger, lane, split_item(batch, row, lane->arena));
+    } while (batch->count > 0);
+    return splitter->tally == NULL || splitter->tally(splitter, lane->splitting, chunk, error);
 }
 
 static void end_file(struct arranger *arranger, struct reading_lane *lane) {
     const struct feed *feed = arranger->feed;
     struct succession succession = succession_work_out(feed, arranger->latest, NULL);
     uint64_t multiple = feed->fill != NULL && !feed->fill_is_optional ? (uint64_t)feed->fill_multiple : 0;
-    uint64_t due = multiple > 0 ? (multiple - (arranger->line - arranger->fills) % multiple) % multiple : 0;
+    uint64_t due =
+        multiple > 0 ? (multiple - (arranger->record_count - arranger->fills) % multiple) % multiple : 0;
     if (succession.missing != 0) {
         const struct part *missing = &feed->parts[succession.missing - 1];
         give_up(arranger, lane, arranger->line, "the file %s: %s is missing (%s)",
@@ -234,6 +256,8 @@ static void end_file(struct arranger *arranger, struct reading_lane *lane) {
 
 static struct stored_item copy_item(struct stored_item item, struct arena *arena) {
     item.frame.data = arena_copy(arena, frame_raw(&item.frame)).data + item.frame.before;
+    item.values = item.values != NULL ? copy_values(item.values, arena) : NULL;
+    item.fault = item.fault != NULL ? arena_string(arena, slice_of(item.fault)) : NULL;
     return item;
 }
 
@@ -301,14 +325,17 @@ bool arrange_chunk(struct arranger *arranger, struct reading_lane *lane, struct 
                    struct error *error) {
     if (arranger->has_ended)
         return true;
-    if (!framer_cut(arranger->framer, lane->frames, chunk, error))
+    struct reader *splitter = lane->reader->splitter;
+    if (!(splitter != NULL ? splitter->cut(splitter, lane->splitting, chunk, error)
+                           : framer_cut(arranger->framer, lane->frames, chunk, error)))
         return false;
     take_carried(arranger, lane);
-    if (chunk->input.length > 0) {
-        place_frames(arranger, lane);
-    } else {
+    if (chunk->input.length == 0) {
         end_file(arranger, lane);
         buffer_append_byte(&chunk->input, 0); /* an empty chunk would not be taken through the other steps */
+    } else if (!(splitter != NULL ? place_split_rows(arranger, lane, chunk, error)
+                                  : place_frames(arranger, lane))) {
+        return false;
     }
     if (!arranger->has_ended)
         carry_over(arranger, lane);

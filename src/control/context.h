@@ -2,6 +2,7 @@
  * or for groups. The writer and the reader each add their own way of getting columns and fields. */
 #pragma once
 
+#include "base/vector.h"
 #include "control/tally.h"
 #include "field/form.h"
 
@@ -51,6 +52,14 @@ static inline struct values values_of_cells(const struct cell *cells) {
 
 static inline struct cell *cells_new(struct context *context) {
     return &items_new(&context->evaluation)->text;
+}
+
+static inline struct cell keep_cell(struct cell cell, struct arena *arena) {
+    if (cell.length == 0)
+        return (struct cell){empty_text + PADDING, 0, cell.flags};
+    uint8_t *copy = arena_bytes(arena, cell.length);
+    copy_overrunning(copy, cell.data, cell.length);
+    return (struct cell){copy, cell.length, cell.flags};
 }
 
 /* Parameters, the clock and totals. */

@@ -33,14 +33,6 @@ static const struct cell *remember(struct drafting *drafting, struct memo *memo,
     return memo->cells = cells;
 }
 
-struct cell keep_cell(struct cell cell, struct arena *arena) {
-    if (cell.length == 0)
-        return (struct cell){empty_text + PADDING, 0, cell.flags};
-    uint8_t *copy = arena_bytes(arena, cell.length);
-    copy_overrunning(copy, cell.data, cell.length);
-    return (struct cell){copy, cell.length, cell.flags};
-}
-
 const struct cell *draft_column(struct drafting *drafting, size_t column) {
     struct context *context = &drafting->context;
     if (drafting->source == COLUMNS_OF_BATCH)

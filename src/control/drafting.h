@@ -55,5 +55,3 @@ rowset draft_presence(struct drafting *drafting, const struct part *part, rowset
 
 /* Takes the text of one record off the accepted text of a split field. */
 struct cell take_piece(const struct field *field, struct cell *rest);
-
-struct cell keep_cell(struct cell cell, struct arena *arena);

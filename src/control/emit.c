@@ -3,8 +3,6 @@
 #include "text/show.h"
 #include "text/unicode.h"
 
-static const struct cell absent_cell = {empty_text + PADDING, 0, CELL_NULL | CELL_ABSENT};
-
 static bool choose_record(struct feed_reader *reader, struct error *error) {
     const struct feed *feed = reader->job.feed;
     struct arena *arena = reader->setup.arena;
@@ -187,7 +185,7 @@ static void emit_records(struct reading_lane *lane, struct batch *batch) {
     const struct feed_reader *reader = lane->reader;
     size_t row = 0;
     for (size_t i = 0; reader->mode == READ_EVERY_RECORD && i < batch->column_count * BATCH_ROWS; i++)
-        batch->cells[i] = absent_cell;
+        batch->cells[i] = absent_cell();
     for (; row < BATCH_ROWS && lane->emitted < BUFFER_COUNT(&lane->items, struct stored_item);
          lane->emitted++) {
         const struct stored_item *item = item_at(lane, lane->emitted);

@@ -27,7 +27,7 @@ struct gathering *gathering_new(const struct feed_setup *setup, struct encoder *
 struct writer *gathering_writer(struct gathering *gathering);
 struct reader *gathering_reader(struct gathering *gathering, struct chunk_limits limits, struct error *error);
 
-/* Recognises, orders and verifies the records of a fixed-width feed. */
+/* Recognises, orders and verifies the records of a feed. */
 struct reader *feed_reader_open(const struct reader_setup *setup, struct error *error);
 
 /* What such a reader's counts and sums have come to. */

@@ -228,7 +228,7 @@ static bool end_job(const struct ordering *ordering) {
     if (!writer->has_begun) {
         struct cell *cells = ARENA_ARRAY(ordering->tally->arena, struct cell, run_cell_count(writer));
         for (size_t i = 0; i < run_cell_count(writer); i++)
-            cells[i] = (struct cell){empty_text + PADDING, 0, CELL_NULL | CELL_ABSENT};
+            cells[i] = absent_cell();
         if (!open_scope(ordering, cells, 0))
             return false;
     }

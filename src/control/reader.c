@@ -1,4 +1,4 @@
-/* Sets up the reader of a fixed-width feed, and gives its steps to the pipeline. */
+/* Sets up the reader of a feed, and gives its steps to the pipeline. */
 #include "control/feed.h"
 #include "control/reading.h"
 
@@ -9,8 +9,12 @@ static void *new_lane(struct reader *base, struct arena *arena) {
     context_init(&lane->context, &reader->job, fetch_stored, arena);
     lane->reader = reader;
     lane->arena = arena_child(arena);
-    lane->frames = arranger_frames(reader->arranger, arena);
+    if (reader->splitter != NULL)
+        lane->splitting = reader->splitter->new_lane(reader->splitter, arena);
+    else
+        lane->frames = arranger_frames(reader->arranger, arena);
     lane->decoding = batch_new(0, arena);
+    lane->decoding->work.dialect.numbers = exact_spelling;
     struct buffer *buffers[] = {&lane->items, &lane->rows, &lane->events, &lane->spans, &lane->good_lines};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_tie(buffers[i], arena);
@@ -68,6 +72,15 @@ const struct exact *feed_reader_measures(const struct reader *reader) {
     return ((const struct feed_reader *)reader)->tally.now;
 }
 
+static bool open_splitter(struct feed_reader *reader, struct error *error) {
+    reader->setup.as_written = true;
+    if ((reader->splitter = record_reader_open(&reader->setup, error)) == NULL)
+        return false;
+    reader->reader.counts_records = reader->splitter->counts_records;
+    reader->reader.preamble = reader->splitter->preamble;
+    return true;
+}
+
 struct reader *feed_reader_open(const struct reader_setup *setup, struct error *error) {
     const struct layout *layout = setup->layout;
     const struct feed *feed = layout->feed;
@@ -82,7 +95,8 @@ struct reader *feed_reader_open(const struct reader_setup *setup, struct error *
     }
     tally_init(&reader->tally, feed, setup->arena);
     buffer_tie(&reader->totals.json, setup->arena);
-    if (!plan_columns(reader, error) || (reader->arranger = arranger_new(reader, error)) == NULL)
+    if (!plan_columns(reader, error) || (layout->format != FORMAT_FIXED && !open_splitter(reader, error)) ||
+        (reader->arranger = arranger_new(reader, error)) == NULL)
         return NULL;
     return &reader->reader;
 }

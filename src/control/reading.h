@@ -1,6 +1,7 @@
 /* What the steps of a feed's reader share.
  *
  *     arrange.c     (the cut) puts each record in its row and group, and enforces their order
+ *     split.c       as part of that, takes the values of a delimited file or SequenceFile
  *     recognise.c   as part of that, finds each record's type
  *     stored.c      decodes the records, and gives expressions their fields
  *     verify.c      checks the rows, as far as that needs no totals
@@ -17,8 +18,8 @@
 struct stored_item {
     struct frame frame;
     uint64_t line, offset;
-    struct cell *const
-        *cells; /* by the record's own column, of the batch that it was decoded in; NULL if bad */
+    const struct cell *values; /* as written, up to an absent one; NULL in a fixed-width file */
+    struct cell *const *cells; /* by the record's own column, of the batch that decoded it; NULL if bad */
     uint16_t part;
     uint8_t row;      /* in that batch */
     bool is_context;  /* a header or trailer of an earlier chunk, whose group is still open */
@@ -48,8 +49,9 @@ struct attendance {
 struct reading_lane {
     struct context context; /* first, so that fetching can find the rest */
     struct feed_reader *reader;
-    struct arena *arena; /* reset for each chunk */
-    struct frames *frames;
+    struct arena *arena;    /* reset for each chunk */
+    struct frames *frames;  /* of a fixed-width file */
+    void *splitting;        /* of any other */
     struct batch *decoding; /* its scratch lasts for the chunk */
     struct buffer items, rows, events, spans;
     struct buffer *of_part; /* item numbers; and later, for headers, trailers and closers, struct scope * */
@@ -80,13 +82,18 @@ struct feed_reader {
     size_t *first_column;      /* of each part, where every record is given */
     const char **prefixes;     /* of each part, for messages */
 
-    struct arranger *arranger; /* belongs to the cut */
+    struct reader *splitter;   /* NULL for a fixed-width file */
+    struct arranger *arranger; /* these two belong to the cut */
     struct tally tally;        /* these two to the tally */
     struct totals totals;
 };
 
 static inline struct stored_item *item_at(const struct reading_lane *lane, size_t index) {
     return BUFFER_ITEMS(&lane->items, struct stored_item) + index;
+}
+
+static inline struct stored_item *last_item(const struct reading_lane *lane) {
+    return item_at(lane, BUFFER_COUNT(&lane->items, struct stored_item) - 1);
 }
 
 static inline struct slice frame_raw(const struct frame *frame) {
@@ -110,6 +117,19 @@ struct recogniser *recogniser_new(const struct feed_job *job, struct succession 
 const struct part *recognise(struct recogniser *recogniser, struct reading_lane *lane, struct scope *scope,
                              const struct part *before);
 void recogniser_note_header(struct recogniser *recogniser);
+
+/* split.c */
+struct stored_item split_item(const struct batch *batch, size_t row, struct arena *arena);
+const struct cell *copy_values(const struct cell *values, struct arena *arena);
+size_t count_values(const struct cell *values);
+bool values_match(const struct record *record, const struct cell *values);
+
+/* Decodes the items as decode_records does. */
+void decode_values(const struct reading_lane *lane, const struct part *part, const uint32_t *indexes,
+                   struct batch *batch);
+
+/* Null for a value that the field refuses. */
+struct cell decode_value(const struct reading_lane *lane, const struct rule *rule, const struct cell *values);
 
 /* succession.c: what it means for one part to follow another. */
 struct succession {

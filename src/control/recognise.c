@@ -26,6 +26,7 @@ struct candidates {
 struct recogniser {
     const struct feed_job *job;
     size_t telling_offset;
+    uint8_t blank; /* what a record too short to have that byte counts as having */
     struct candidates by_byte[256];
     struct succession *successions;
     uint64_t headers;
@@ -57,8 +58,9 @@ static struct candidate *candidate_of(const struct recogniser *recogniser, const
         size_t at = recogniser->telling_offset - field->offset;
         if (!is_fixed_constant(part->record, field))
             continue;
-        candidate->constant_bytes += field->stored_null.length;
-        if (at < field->stored_null.length &&
+        candidate->constant_bytes +=
+            field->form != NULL ? field->stored_null.length : field->default_value.text.length;
+        if (field->form != NULL && at < field->stored_null.length &&
             (field->offset == 0 || !recogniser->job->layout->counts_characters))
             candidate->telling_byte = field->stored_null.data[at];
     }
@@ -89,14 +91,10 @@ static void enlist(struct recogniser *recogniser, struct candidate *candidate) {
     }
 }
 
-static bool begins_lines(const struct part *part) {
-    return part->record != NULL && part->record->extent > 0;
-}
-
 static size_t first_constant_offset(const struct feed *feed) {
     for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++)
         FOR_EACH_RULE (rule, part)
-            if (begins_lines(part) && is_fixed_constant(part->record, rule->field))
+            if (begins_lines(part->record) && is_fixed_constant(part->record, rule->field))
                 return rule->field->offset;
     return 0;
 }
@@ -107,12 +105,13 @@ struct recogniser *recogniser_new(const struct feed_job *job, struct succession 
     struct recogniser *recogniser = ARENA_NEW(arena, struct recogniser);
     recogniser->job = job;
     recogniser->telling_offset = first_constant_offset(feed);
+    recogniser->blank = job->layout->format == FORMAT_FIXED ? job->layout->fixed->space.data[0] : 0;
     recogniser->successions = successions;
     recogniser->headers = 1;
     recogniser->arena = arena;
     buffer_tie(&recogniser->key, arena);
     for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
-        if (!begins_lines(part))
+        if (!begins_lines(part->record))
             continue;
         struct candidate *candidate = candidate_of(recogniser, part);
         /* With one type, decoding says best what is wrong with a record. */
@@ -133,7 +132,11 @@ static void make_key(struct recogniser *recogniser, const struct candidate *cand
         const struct rule *rule = candidate->uses[i];
         const struct stored_item *item = item_of(lane, rule->part, 0);
         struct slice bytes = item != NULL ? frame_bytes(&item->frame) : (struct slice){empty_text, 0};
-        if (rule->part->record->whole.variations == NULL && !recogniser->job->layout->counts_characters) {
+        size_t place = (size_t)(rule - rule->part->rules);
+        if (item != NULL && item->values != NULL) {
+            bytes = cell_text(item->values[MIN(place, count_values(item->values))]);
+        } else if (rule->part->record->whole.variations == NULL &&
+                   !recogniser->job->layout->counts_characters) {
             bytes = slice_from(bytes, MIN(rule->field->offset, bytes.length));
             bytes.length = MIN(bytes.length, rule->field->size);
         }
@@ -187,24 +190,31 @@ enum { HAS_CONSTANTS = 8, IS_IN_ORDER = 4, MEETS_WHEN = 2, HAS_LENGTH = 1, PERFE
 static int merit_of(struct recogniser *recogniser, struct candidate *candidate, struct reading_lane *lane,
                     struct scope *scope, const struct part *before) {
     const struct part *part = candidate->part;
-    const struct frame *frame = &item_at(lane, BUFFER_COUNT(&lane->items, struct stored_item) - 1)->frame;
+    const struct stored_item *item = last_item(lane);
     if (has_own_condition(part) && !meets_condition(recogniser, candidate, lane, scope))
         return -1;
-    bool has_constants = candidate->constant_bytes == (candidate->telling_byte != ANY_BYTE) ||
-                         record_matches(recogniser->job->layout, part->record, frame_bytes(frame));
+    bool has_constants =
+        item->values != NULL
+            ? values_match(part->record, item->values)
+            : candidate->constant_bytes == (candidate->telling_byte != ANY_BYTE) ||
+                  record_matches(recogniser->job->layout, part->record, frame_bytes(&item->frame));
+    if (item->values != NULL && (!has_constants || item->fault != NULL))
+        return -1;
+    bool has_length = item->values != NULL ? count_values(item->values) == part->record->field_count
+                                           : item->frame.length == part->record->extent;
     struct succession succession =
         succession_of(recogniser->successions, recogniser->job->feed, before, part);
     bool meets_when =
         !part->match_is_when || (has_constants && meets_condition(recogniser, candidate, lane, scope));
     return has_constants * HAS_CONSTANTS + (succession.is_possible && succession.missing == 0) * IS_IN_ORDER +
-           meets_when * MEETS_WHEN + (frame->length == part->record->extent) * HAS_LENGTH;
+           meets_when * MEETS_WHEN + has_length * HAS_LENGTH;
 }
 
 const struct part *recognise(struct recogniser *recogniser, struct reading_lane *lane, struct scope *scope,
                              const struct part *before) {
-    const struct frame *frame = &item_at(lane, BUFFER_COUNT(&lane->items, struct stored_item) - 1)->frame;
+    const struct frame *frame = &last_item(lane)->frame;
     size_t at = recogniser->telling_offset;
-    uint8_t byte = at < frame->length ? frame->data[at] : recogniser->job->layout->fixed->space.data[0];
+    uint8_t byte = at < frame->length ? frame->data[at] : recogniser->blank;
     const struct candidates *list = &recogniser->by_byte[byte];
     if (list->count == 1 && !has_own_condition(list->each[0]->part))
         return list->each[0]->part;

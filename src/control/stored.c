@@ -39,7 +39,10 @@ static void decode_items(struct reading_lane *lane, const struct part *part, con
         item->cells = columns;
         item->row = (uint8_t)row;
     }
-    decode_records(&lane->reader->setup, part->record, frames, batch->good, batch, lane->field_cells);
+    if (lane->reader->splitter != NULL)
+        decode_values(lane, part, indexes, batch);
+    else
+        decode_records(&lane->reader->setup, part->record, frames, batch->good, batch, lane->field_cells);
     FOR_EACH_ROW (row, rows_below(count) & ~batch->good) {
         item_at(lane, indexes[row])->cells = NULL;
         blame(lane, item_at(lane, indexes[row]), batch->fault[row]);
@@ -70,15 +73,20 @@ void decode_leniently(struct reading_lane *lane, const struct part *part, struct
     struct batch *probe = lane->context.probe;
     probe->good = 1;
     const struct finding *findings =
-        inspect_record(lane->reader->job.layout, part->record, &item->frame, probe);
+        item->values == NULL ? inspect_record(lane->reader->job.layout, part->record, &item->frame, probe)
+                             : NULL;
     struct cell **columns = ARENA_ARRAY(scratch, struct cell *, part->record->column_count);
     struct cell *cells = ARENA_ARRAY(scratch, struct cell, part->record->column_count);
     for (size_t i = 0; i < part->record->column_count; i++)
         *(columns[i] = &cells[i]) = null_cell();
     FOR_EACH_RULE (rule, part) {
-        const struct finding *finding = &findings[rule - part->rules];
-        if (rule->field->role == ROLE_DATA && finding->present && finding->fault == NULL)
-            cells[column_in_record(rule)] = finding->cell;
+        size_t place = (size_t)(rule - part->rules);
+        if (rule->field->role != ROLE_DATA)
+            continue;
+        if (findings == NULL)
+            cells[column_in_record(rule)] = decode_value(lane, rule, item->values);
+        else if (findings[place].present && findings[place].fault == NULL)
+            cells[column_in_record(rule)] = findings[place].cell;
     }
     item->cells = columns;
     item->row = 0;

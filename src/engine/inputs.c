@@ -109,12 +109,9 @@ struct reader *extract_open(fixrec_job *job, struct source *source, struct reade
 struct reader *records_open(fixrec_job *job, struct source *source, struct reader_setup *setup) {
     const struct layout *layout = setup->layout;
     setup->intake = intake_new(source, chunk_limits_for(job, NULL), setup->arena);
-    if (layout->format == FORMAT_DELIMITED)
-        return delimited_reader_open(setup, &job->error);
-    if (layout->format == FORMAT_SEQUENCE)
-        return sequence_reader_open(setup, &job->error);
-    return layout->feed != NULL ? feed_reader_open(setup, &job->error)
-                                : fixed_reader_open(setup, &job->error);
+    if (layout->feed != NULL && layout->record_count > 0)
+        return feed_reader_open(setup, &job->error);
+    return record_reader_open(setup, &job->error);
 }
 
 const struct input_settings *merged_input_settings(fixrec_job *job) {

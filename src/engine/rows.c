@@ -107,7 +107,7 @@ static bool next(struct reader *reader, void *any_lane, struct chunk *chunk, str
     size_t count = MIN(lane->rows_left, BATCH_ROWS);
     for (size_t column = 0; column < reader->column_count; column++)
         for (size_t row = 0; !rows->is_pushed[column] && row < count; row++)
-            batch_column(batch, column)[row] = cell_of(cell_text(null_cell()), CELL_NULL | CELL_ABSENT);
+            batch_column(batch, column)[row] = absent_cell();
     for (size_t row = 0; row < count; row++)
         take_row(rows, lane, batch, row);
     lane->rows_left -= count;

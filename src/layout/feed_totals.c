@@ -16,7 +16,7 @@ static bool covers(const struct total *total, const struct part *part) {
         return false;
     if (total->subject != NULL)
         return part == total->subject || part->family == total->subject;
-    return part->record != NULL && part->record->extent > 0 && part->kind != PART_FILL;
+    return begins_lines(part->record) && part->kind != PART_FILL;
 }
 
 static size_t depth_of(const struct part *part) {

@@ -68,6 +68,10 @@ struct record {
     ptrdiff_t *column_of; /* for each field; -1 for a constant or filler */
 };
 
+static inline bool begins_lines(const struct record *record) {
+    return record != NULL && (!record->packed || record->extent > 0);
+}
+
 /* A plain cell as `case_of_value` has it. Padding is left out, so that what picks a case for writing picks
  * the same one for reading. */
 static inline struct slice case_key(const struct field *control, struct cell plain) {

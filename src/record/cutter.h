@@ -37,9 +37,5 @@ void cut_check_encoding(struct cut *cut, struct batch *batch, const char *cure);
 
 #define ENCODING_CURE "; name the extract's encoding with --input-encoding, such as CP1252 or UTF-16"
 
-static inline struct cell absent_cell(void) {
-    return (struct cell){null_cell().data, 0, CELL_NULL | CELL_ABSENT};
-}
-
 /* Makes every cell of a row a null. */
 void batch_null_row(struct batch *batch, size_t row);

@@ -20,8 +20,6 @@ struct pass {
     size_t reach[BATCH_ROWS]; /* where a short row's bytes end, at full size */
 };
 
-static const struct cell absent_cell = {empty_text + PADDING, 0, CELL_NULL | CELL_ABSENT};
-
 static void decode_part(struct pass *pass, const struct presence *part, rowset rows);
 
 static struct strip strip_at(struct strip strip, size_t offset) {
@@ -128,7 +126,7 @@ static void decode_field(const struct pass *pass, size_t index, rowset rows) {
 
 static void make_absent(const struct pass *pass, const struct presence *part, rowset rows,
                         size_t empty_depth) {
-    struct cell cell = absent_cell;
+    struct cell cell = absent_cell();
     cell.flags |= (uint32_t)empty_depth << EMPTY_REPEAT_SHIFT;
     for (size_t i = part->first_field; i < part->end_field; i++)
         FOR_EACH_ROW (row, pass->cells[i] != NULL ? rows : 0)
@@ -192,7 +190,7 @@ static void decode_part(struct pass *pass, const struct presence *part, rowset r
 static void clear_cells(const struct pass *pass, size_t first_field, size_t end_field) {
     for (size_t i = first_field; i < end_field; i++)
         for (size_t row = 0; pass->cells[i] != NULL && row < pass->batch->count; row++)
-            pass->cells[i][row] = absent_cell;
+            pass->cells[i][row] = absent_cell();
 }
 
 static void decode_evenly(struct pass *pass, rowset rows) {

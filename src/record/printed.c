@@ -173,14 +173,17 @@ static const struct cell *plain_cells(const struct field *field, struct cell *ce
     return column_plain(field, cells, batch->good, batch);
 }
 
+const struct cell *read_printed_field(const struct field *field, struct cell *written, struct batch *batch) {
+    if (field->role == ROLE_CONSTANT)
+        check_constant(field, written, batch);
+    return field->role == ROLE_DATA ? plain_cells(field, written, batch) : NULL;
+}
+
 void read_printed(const struct printed_record *record, struct cell *written, struct batch *batch) {
     size_t column = 0;
-    for (size_t i = 0; i < record->field_count; i++, written += BATCH_ROWS) {
-        const struct field *field = &record->fields[i];
-        if (field->role == ROLE_CONSTANT)
-            check_constant(field, written, batch);
-        else if (field->role == ROLE_DATA)
-            memcpy(batch_column(batch, column++), plain_cells(field, written, batch),
-                   batch->count * sizeof *written);
+    for (size_t i = 0; i < record->field_count; i++) {
+        const struct cell *plain = read_printed_field(&record->fields[i], written + i * BATCH_ROWS, batch);
+        if (plain != NULL)
+            memcpy(batch_column(batch, column++), plain, batch->count * sizeof *plain);
     }
 }

@@ -29,6 +29,8 @@ struct printed_record *printed_record_new(const struct record *record, struct ar
 /* For a field whose cells were made from a binary number, and so are plain already. */
 void printed_field_is_plain(struct field *field);
 
-/* Fills the batch's columns with plain cells, from a column of BATCH_ROWS cells for each field, which it may
- * change. */
+/* Gives plain cells, or NULL for a constant or filler. It may change `written`. */
+const struct cell *read_printed_field(const struct field *field, struct cell *written, struct batch *batch);
+
+/* Fills the batch's columns so, from a column of BATCH_ROWS cells for each field. */
 void read_printed(const struct printed_record *record, struct cell *written, struct batch *batch);

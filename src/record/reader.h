@@ -22,6 +22,7 @@ struct reader {
 
     const struct column *columns; /* of its batches */
     size_t column_count;
+    struct printed_record *const *printed; /* if the setup asks for values as written: for each record */
     struct dialect dialect;
     bool counts_records;    /* rather than lines, in messages */
     uint64_t lines_skipped; /* outside any chunk */
@@ -44,6 +45,7 @@ struct reader_setup {
     const char *only_record;   /* --record */
     bool every_record;         /* --to jsonl: a row for each record, not one flat table */
     bool checking;             /* the cells will not be looked at */
+    bool as_written;           /* of a delimited file or SequenceFile: a column for each field, unread */
     struct sighting *sighting; /* for explain; otherwise NULL */
 };
 
@@ -52,3 +54,11 @@ struct reader *jsonl_reader_open(const struct reader_setup *setup, struct error 
 struct reader *fixed_reader_open(const struct reader_setup *setup, struct error *error);
 struct reader *delimited_reader_open(const struct reader_setup *setup, struct error *error);
 struct reader *sequence_reader_open(const struct reader_setup *setup, struct error *error);
+
+/* Whichever of the last three the layout's format needs. */
+static inline struct reader *record_reader_open(const struct reader_setup *setup, struct error *error) {
+    if (setup->layout->format == FORMAT_FIXED)
+        return fixed_reader_open(setup, error);
+    return (setup->layout->format == FORMAT_DELIMITED ? delimited_reader_open : sequence_reader_open)(setup,
+                                                                                                      error);
+}

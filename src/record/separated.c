@@ -87,13 +87,22 @@ static bool is_quoted_after_spaces(const struct grammar *grammar, struct slice w
            text.data[0] == grammar->quote && text.data[text.length - 1] == grammar->quote;
 }
 
+static struct cell unquoted(const struct separated_plan *plan, struct slice written, size_t place,
+                            struct batch *batch, size_t row) {
+    struct cell cell;
+    if (!value_unquote(&plan->grammar, written, &batch->work.scratch, &cell))
+        batch_reject(batch, row,
+                     "value %zu has text after its closing quote; a quote inside quotes must be doubled%s",
+                     place + 1, plan->is_extract ? ", or else give --escape or --quote none" : "");
+    return cell;
+}
+
 /* Values that no column takes are checked too: a misplaced quote in one may have swallowed whole rows. */
 static void mend_row(const struct separated_reader *self, const uint8_t *bytes, const uint32_t *ends,
                      struct batch *batch, size_t row) {
     const struct separated_plan *plan = &self->plan;
     for (size_t place = 0; place < plan->value_count; place++) {
         struct slice written = written_value(self, bytes, ends, batch->raw[row].data, place);
-        struct cell cell;
         if (plan->is_extract && self->column_at[place] >= 0 &&
             is_quoted_after_spaces(&plan->grammar, written))
             batch_reject(batch, row,
@@ -102,20 +111,16 @@ static void mend_row(const struct separated_reader *self, const uint8_t *bytes, 
                          place + 1);
         if (!needs_unquoting(&plan->grammar, written))
             continue;
-        if (!value_unquote(&plan->grammar, written, &batch->work.scratch, &cell))
-            batch_reject(
-                batch, row,
-                "value %zu has text after its closing quote; a quote inside quotes must be doubled%s",
-                place + 1, plan->is_extract ? ", or else give --escape or --quote none" : "");
+        struct cell cell = unquoted(plan, written, place, batch, row);
         if (self->column_at[place] >= 0)
             batch_column(batch, (size_t)self->column_at[place])[row] = cell;
     }
 }
 
 static void check_empties(const struct separated_reader *self, const uint8_t *bytes, const uint32_t *ends,
-                          struct batch *batch, size_t row) {
+                          size_t count, struct batch *batch, size_t row) {
     const struct separated_plan *plan = &self->plan;
-    for (size_t place = plan->value_count - plan->empty_count; place < plan->value_count; place++) {
+    for (size_t place = count - plan->empty_count; place < count; place++) {
         struct slice written = slice_trim(written_value(self, bytes, ends, batch->raw[row].data, place));
         if (slice_trim_start(written, plan->grammar.quote).length > 0)
             batch_reject(batch, row,
@@ -136,7 +141,21 @@ static void fill_stretch(const struct separated_reader *self, const struct lane 
     FOR_EACH_ROW (row, awkward >> stretch.first & rows_below(stretch.count))
         mend_row(self, bytes, stretch.ends + row * plan->value_count, batch, stretch.first + row);
     for (size_t row = 0; plan->empty_count > 0 && row < stretch.count; row++)
-        check_empties(self, bytes, stretch.ends + row * plan->value_count, batch, stretch.first + row);
+        check_empties(self, bytes, stretch.ends + row * plan->value_count, plan->value_count, batch,
+                      stretch.first + row);
+}
+
+static void fill_short_row(const struct separated_reader *self, const uint8_t *bytes, const uint32_t *ends,
+                           size_t count, struct batch *batch, size_t row) {
+    const struct separated_plan *plan = &self->plan;
+    for (size_t place = 0; place < plan->column_count; place++) {
+        struct cell *cell = &batch_column(batch, place)[row];
+        *cell = absent_cell();
+        if (place + plan->empty_count < count)
+            *cell = unquoted(plan, written_value(self, bytes, ends, batch->raw[row].data, place), place,
+                             batch, row);
+    }
+    check_empties(self, bytes, ends, count, batch, row);
 }
 
 static void reject_count(const struct separated_plan *plan, struct slice text, size_t count,
@@ -154,7 +173,7 @@ static void reject_count(const struct separated_plan *plan, struct slice text, s
     batch_reject(batch, row, "has %zu value%s, but %s%s", count, count == 1 ? "" : "s", plan->expected, cure);
 }
 
-enum verdict { ROW_REGULAR, ROW_SKIPPED, ROW_REJECTED };
+enum verdict { ROW_REGULAR, ROW_SKIPPED, ROW_REJECTED, ROW_SHORT };
 
 static enum verdict judge_row(const struct separated_plan *plan, struct slice text, size_t count,
                               struct batch *batch, size_t row) {
@@ -166,6 +185,8 @@ static enum verdict judge_row(const struct separated_plan *plan, struct slice te
         batch_reject(batch, row,
                      "a blank line in an extract of one column may be a null or nothing; give --blank-lines "
                      "null or --blank-lines skip");
+    else if (count < plan->value_count && plan->ragged)
+        return ROW_SHORT;
     else if (count != plan->value_count)
         reject_count(plan, text, count, batch, row);
     else if (plan->header.length > 0 && slice_equal(text, plan->header))
@@ -261,8 +282,15 @@ static size_t take_spread(const struct separated_reader *self, struct lane *lane
         struct stretch stretch = {count, take_stretch(self, lane, index, batch, count, &verdict),
                                   spread->ends + (index > 0 ? spread->ends_through[index - 1] : 0)};
         fill_stretch(self, lane, stretch, spread->awkward >> index << count, batch);
-        index += stretch.count + (verdict != ROW_REGULAR);
-        count += stretch.count + (verdict == ROW_REJECTED);
+        index += stretch.count;
+        count += stretch.count;
+        if (verdict == ROW_SHORT) {
+            size_t before = index > 0 ? spread->ends_through[index - 1] : 0;
+            fill_short_row(self, lane->cut.bytes.data, spread->ends + before,
+                           spread->ends_through[index] - before, batch, count);
+        }
+        index += verdict != ROW_REGULAR;
+        count += verdict >= ROW_REJECTED;
         chunk->lines_skipped += verdict == ROW_SKIPPED;
     }
     return count;

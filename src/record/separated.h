@@ -14,6 +14,7 @@ enum blank_rule {
 struct separated_plan {
     struct grammar grammar;
     size_t value_count; /* in every row */
+    bool ragged;        /* or fewer, in which case the last columns are absent */
     size_t empty_count; /* how many of the last of those must be empty */
     const struct column *columns;
     size_t column_count;

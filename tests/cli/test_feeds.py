@@ -288,10 +288,10 @@ def test_rows_are_packed(fixrec, threads, chunk):
 
 
 def test_records_are_chosen_by_conditions(fixrec):
-    body = """<record name="in" when="side = 'C'" match="in.v ge 0"><integer name="v" width="3"/></record>
-      <record name="out" when="side = 'D'"><integer name="v" width="5"/></record>""".replace('"in', '"up') \
-        .replace("in.v", "up.v")
+    body = """<record name="up" when="side = 'C'" match="up.v ge 0"><integer name="v" width="3"/></record>
+      <record name="down" when="side = 'D'"><integer name="v" width="5"/></record>"""
     assert write(fixrec, body, "side,v\nC,1\nD,-2\n").ok() == b"  1\n   -2\n"
+    assert fixrec("read", "feed.xml", stdin=b"  1\n   -2\n").ok() == b"v,side\n1,C\n-2,D\n"
     write(fixrec, body, "side,v\nX,1\n").fails(1, "stdin:2", "when=")
     skipping = body + "<skip when=\"side = 'X'\"/>"
     assert write(fixrec, skipping, "side,v\nX,1\nC,2\n", "--report", "report").ok() == b"  2\n"
@@ -391,6 +391,15 @@ def test_a_delimited_feed_is_verified_too(fixrec, head, threads, chunk):
     changed = out.replace(bank, str(rows[150][2] ^ 1).encode(encoding))
     fixrec("check", "feed.xml", "-", stdin=changed, **way).fails(1, "batch_trailer", "hash")
     fixrec("check", "feed.xml", "-", stdin=out[:out.rindex("Z".encode(encoding))], **way).fails(1)
+
+
+def test_records_of_a_delimited_feed_are_counted_and_told_apart(fixrec):
+    body = ('<delimited record-delimiter="lf"/><record name="r"><constant>R</constant><text name="t"/></record>'
+            + total("count(*)", 'scale="0"'))
+    assert write(fixrec, body, 't\n"a\nb"\n').ok() == b'R,"a\nb"\nT,2\n'
+    for data, words in [("R,a\nX,2\n", "constants"), ("R\nT,2\n", "1 value"), ("R,a,b\nT,2\n", "3 values"),
+                        ('R,"a"b\nT,2\n', "closing quote"), ("R,a\nT,x\n", "not a number")]:
+        fixrec("check", "feed.xml", "-", stdin=data).fails(1, words)
 
 
 def test_computed_fields_of_a_sequence_file_are_verified(fixrec):

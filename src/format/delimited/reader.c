@@ -8,7 +8,7 @@
 struct delimited_reader {
     struct reader reader;
     struct reader *splitter;
-    const struct printed_record *record;
+    const struct printed_record *record; /* NULL to give the values as they are written */
     const struct punctuation *marks;
 };
 
@@ -31,11 +31,11 @@ static bool cut(struct reader *reader, void *lane, struct chunk *chunk, struct e
 }
 
 /* The splitter has more columns than the batch, since constants and fillers are not in the table. */
-static bool split(struct reader *splitter, struct lane *lane, struct chunk *chunk, struct batch *batch,
-                  struct error *error) {
+static bool split(struct reader *splitter, struct lane *lane, struct cell *written, struct chunk *chunk,
+                  struct batch *batch, struct error *error) {
     struct cell *own_cells = batch->cells;
     size_t own_count = batch->column_count;
-    batch->cells = lane->written;
+    batch->cells = written;
     batch->column_count = splitter->column_count;
     bool done = splitter->next(splitter, lane->splitting, chunk, batch, error);
     batch->cells = own_cells;
@@ -47,11 +47,13 @@ static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, str
                  struct error *error) {
     const struct delimited_reader *self = (struct delimited_reader *)reader;
     struct lane *lane = own_lane;
-    if (!split(self->splitter, lane, chunk, batch, error))
+    struct cell *written = self->record != NULL ? lane->written : batch->cells;
+    if (!split(self->splitter, lane, written, chunk, batch, error))
         return false;
     for (size_t i = 0; i < self->splitter->column_count; i++)
-        read_literals(self->marks, lane->written + i * BATCH_ROWS, batch);
-    read_printed(self->record, lane->written, batch);
+        read_literals(self->marks, written + i * BATCH_ROWS, batch);
+    if (self->record != NULL)
+        read_printed(self->record, written, batch);
     return true;
 }
 
@@ -83,16 +85,27 @@ static struct reader *open_splitter(const struct reader_setup *setup, const stru
     struct separated_plan plan = {
         .grammar = input->grammar,
         .value_count = value_count,
+        .ragged = setup->layout->record_count > 1,
         .empty_count = format->rows.trailing_separator,
         .columns = ARENA_ARRAY(setup->arena, struct column, field_count),
         .column_count = field_count,
         .first_line = 1 + (in_lines ? count_line_breaks(input->preamble) : format->settings.header),
         .blanks = BLANK_IS_DATA,
         .expected = arena_printf(
-            setup->arena, "the layout has %zu%s", value_count,
+            setup->arena, "the layout has %s%zu%s", setup->layout->record_count > 1 ? "at most " : "",
+            value_count,
             format->rows.trailing_separator ? ", counting the one after the last separator" : ""),
     };
     return separated_reader_new(&own, &plan);
+}
+
+static void offer_every_record(struct reader *reader, const struct layout *layout, struct arena *arena) {
+    struct printed_record **printed = ARENA_ARRAY(arena, struct printed_record *, layout->record_count);
+    for (size_t i = 0; i < layout->record_count; i++) {
+        printed[i] = printed_record_new(layout->records[i], arena);
+        reader->column_count = MAX(reader->column_count, printed[i]->field_count);
+    }
+    reader->printed = printed;
 }
 
 struct reader *delimited_reader_open(const struct reader_setup *setup, struct error *error) {
@@ -105,19 +118,20 @@ struct reader *delimited_reader_open(const struct reader_setup *setup, struct er
     const struct record *record = headed_record(layout);
     if (layout->delimited->settings.header && !rows_input_take_header(&input, &first, record, error))
         return NULL;
-    if (record == NULL)
-        record = record_of_row(&input, &first);
     struct delimited_reader *self = ARENA_NEW(setup->arena, struct delimited_reader);
-    self->splitter = open_splitter(setup, &input, record->field_count);
-    self->record = printed_record_new(record, setup->arena);
+    self->reader =
+        (struct reader){new_lane, cut, next, .dialect = {exact_spelling}, .preamble = input.preamble};
     self->marks = &layout->delimited->rows;
-    self->reader = (struct reader){.new_lane = new_lane,
-                                   .cut = cut,
-                                   .next = next,
-                                   .columns = self->record->columns,
-                                   .column_count = self->record->column_count,
-                                   .dialect = {exact_spelling},
-                                   .counts_records = self->splitter->counts_records,
-                                   .preamble = input.preamble};
+    if (setup->as_written) {
+        offer_every_record(&self->reader, layout, setup->arena);
+    } else {
+        self->record =
+            printed_record_new(record != NULL ? record : record_of_row(&input, &first), setup->arena);
+        self->reader.columns = self->record->columns;
+        self->reader.column_count = self->record->column_count;
+    }
+    self->splitter = open_splitter(
+        setup, &input, self->record != NULL ? self->record->field_count : self->reader.column_count);
+    self->reader.counts_records = self->splitter->counts_records;
     return &self->reader;
 }

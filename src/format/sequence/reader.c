@@ -68,19 +68,24 @@ static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, str
         !expand_records(lane->expander, buffer_slice(&chunk->input), lane->start, &lane->records, error))
         return false;
     lane->expanded = true;
+    struct cell *written = reader->printed != NULL ? batch->cells : lane->written;
     size_t count = 0;
     for (struct sequence_record record; count < BATCH_ROWS && take_record(&lane->records, &record); count++) {
         batch->line[count] = ++lane->number;
         batch->raw[count] = record.whole;
-        read_record(&self->values, &record, lane->written, batch, count);
+        read_record(&self->values, &record, written, batch, count);
         if (self->checks_keys)
             note_key(self->header.key, record.key, lane->number, &lane->keys);
     }
     batch_set_count(batch, count);
     const struct sequence_shape *shape = &self->values.shape;
     for (size_t i = 0; shape->format->value == VALUE_TEXT && i < shape->value_count; i++)
-        read_literals(&shape->format->marks, lane->written + value_field(shape, i) * BATCH_ROWS, batch);
-    read_printed(self->printed, lane->written, batch);
+        read_literals(&shape->format->marks, written + value_field(shape, i) * BATCH_ROWS, batch);
+    if (reader->printed == NULL)
+        read_printed(self->printed, written, batch);
+    /* A map that lacks a key is no shorter a record for that. */
+    for (size_t i = 0; reader->printed != NULL && i < batch->column_count * BATCH_ROWS; i++)
+        written[i].flags &= ~(uint32_t)CELL_ABSENT;
     return true;
 }
 
@@ -202,5 +207,10 @@ struct reader *sequence_reader_open(const struct reader_setup *setup, struct err
         return sequence_reader_describing(
             setup, (struct sniff_hints){format->stated_separator, format->stated_quote}, error);
     struct sequence_reader *self = begin(setup, error);
-    return self != NULL ? finish(self, setup->layout, setup->arena, error) : NULL;
+    struct reader *reader = self != NULL ? finish(self, setup->layout, setup->arena, error) : NULL;
+    if (reader != NULL && setup->as_written) {
+        reader->printed = &self->printed;
+        reader->column_count = self->printed->field_count;
+    }
+    return reader;
 }

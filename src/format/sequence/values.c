@@ -124,7 +124,7 @@ static void read_map(const struct value_reader *reader, struct slice bytes, stru
                      struct batch *batch, size_t row) {
     const struct record *record = reader->shape.record;
     for (size_t i = 0; i < record->field_count; i++)
-        cells[i * BATCH_ROWS] = (struct cell){null_cell().data, 0, CELL_NULL | CELL_ABSENT};
+        cells[i * BATCH_ROWS] = absent_cell();
     struct map_walk walk;
     bool whole = map_walk_begin(&walk, bytes);
     struct slice name;

@@ -41,12 +41,17 @@ struct reading {
     struct error error;
 };
 
+/* The fault that counts is the earliest, whether the scanner or the parser finds it. */
 static void read_as(struct import import, struct slice source, enum source_format format,
                     struct reading *reading) {
+    struct error scan_error = {0};
+    struct import scanning = import;
+    scanning.error = &scan_error;
     import.error = &reading->error;
-    const struct token *tokens = copybook_scan(&import, source, format);
-    reading->root = tokens ? copybook_parse(&import, tokens, &reading->entries) : NULL;
+    reading->root = copybook_parse(&import, copybook_scan(&scanning, source, format), &reading->entries);
     reading->failed_line = import.failed_line;
+    if (failed(&scan_error) && (reading->root || scanning.failed_line <= import.failed_line))
+        *reading = (struct reading){.failed_line = scanning.failed_line, .error = scan_error};
 }
 
 /* Sequence numbers make no sense as code, so the format that drops the least and still makes sense is the

@@ -24,7 +24,7 @@ struct token {
     const char *text; /* a word in capitals; a literal as written, quotes included */
 };
 
-/* The tokens end with TOKEN_END. */
+/* The tokens end with TOKEN_END: early, if it fails. */
 const struct token *copybook_scan(struct import *import, struct slice source, enum source_format format);
 
 enum usage {
@@ -56,7 +56,8 @@ struct item {
 
     struct inherited form;
     const char *picture_text, *redefines;
-    const char *value;         /* a literal */
+    const char *value;         /* a literal or a figurative constant */
+    bool value_repeats;        /* ALL */
     struct buffer *conditions; /* what its level 88 entries say, or NULL */
     bool justified, blank_when_zero;
     size_t times, min;         /* 0 unless it occurs */

@@ -32,7 +32,10 @@ static bool comma_may_be_decimal(const char *symbols) {
 static bool read_picture(struct import *import, struct item *item) {
     char *text = arena_string(import->arena, slice_of(item->picture_text));
     if (strchr(text, 'N') && text[strspn(text, "N()0123456789")] == '\0') {
-        item->form.usage = item->form.usage == USAGE_UNSTATED ? USAGE_NATIONAL : item->form.usage;
+        if (item->form.usage != USAGE_UNSTATED && item->form.usage != USAGE_NATIONAL)
+            return import_fail(import, item->line, "%s has a picture of Ns, so its usage must be NATIONAL",
+                               item_name(item));
+        item->form.usage = USAGE_NATIONAL;
         for (char *at = text; (at = strchr(at, 'N')) != NULL;)
             *at = 'X';
     }
@@ -192,21 +195,36 @@ static bool answers_to(const struct item *item, const char *const *names, size_t
     return matched == count;
 }
 
+static bool is_view(const struct item *item) {
+    return item->redefines || (item->next && item->next->redefines);
+}
+
+static bool is_in_view(const struct item *item, const struct item *record) {
+    while (item != record && !is_view(item))
+        item = item->parent;
+    return item != record;
+}
+
+/* Whether nothing is stored after the item. */
 static bool is_last(const struct item *item, const struct item *record) {
     for (const struct item *group = item; group != record; group = group->parent) {
-        if (group->next || (group != item && group->times > 0))
+        const struct item *next = group->next;
+        while (next && next->redefines)
+            next = next->next;
+        if (next || (group != item && group->times > 0))
             return false;
     }
     return true;
 }
 
-/* On z/OS what follows a table moves up. A fixed-length record then ends in unused bytes. */
+/* On z/OS what follows a table moves up. A fixed-length record, or a view, then ends in unused bytes. */
 static enum occurs_rule unused_rule(const struct import *import, const struct item *item,
                                     const struct item *record) {
     enum occurs_rule rule = import->options.unused;
     if (rule == OCCURS_UNSTATED)
         rule = strcmp(import->record_delimiter, "none") == 0 ? OCCURS_AT_END : OCCURS_OMITTED;
-    return rule == OCCURS_AT_END && is_last(item, record) ? OCCURS_IN_PLACE : rule;
+    bool keeps_length = rule == OCCURS_AT_END || is_in_view(item, record);
+    return keeps_length && is_last(item, record) ? OCCURS_IN_PLACE : rule;
 }
 
 static bool find_counter(struct import *import, struct item *table, struct item *record) {
@@ -230,6 +248,11 @@ static bool find_counter(struct import *import, struct item *table, struct item 
 
 /* Slack is worked out for full tables, so it holds for shorter ones only if they keep every boundary. */
 static bool check_shifting(struct import *import, const struct item *table, const struct item *record) {
+    if (table->unused != OCCURS_IN_PLACE && is_in_view(table, record))
+        return import_fail(import, table->line,
+                           "%s would move what follows it, in bytes that have several views; if every "
+                           "occurrence is always stored, give --unused in-place",
+                           item_name(table));
     if (table->unused == OCCURS_IN_PLACE || is_last(table, record) ||
         table->size % widest_alignment(import, record) == 0)
         return true;

@@ -111,8 +111,8 @@ static bool parse_value(struct parser *parser, struct item *item) {
     take(parser, "IS ARE");
     const struct token *first = parser->at;
     const struct token *literal = take_literal(parser);
-    if (literal == first && literal->kind == TOKEN_LITERAL)
-        item->value = literal->text;
+    item->value = literal ? literal->text : NULL;
+    item->value_repeats = literal != first;
     while (literal && take(parser, "&")) {
         item->value = NULL;
         literal = take_literal(parser);
@@ -171,6 +171,8 @@ static bool parse_usage(struct parser *parser, struct inherited *form) {
     size_t index = usage_at(parser->at);
     if (index == COUNT_OF(usages))
         return expected(parser, "a period, or a clause or usage that fixrec-mainframe(7) lists");
+    if (form->usage != USAGE_UNSTATED)
+        return expected(parser, "one usage only");
     parser->at++;
     form->usage = usages[index].usage;
     form->size = usages[index].size;
@@ -195,7 +197,7 @@ static bool parse_clause(struct parser *parser, struct item *item) {
         return parse_picture(parser, item);
     if (take(parser, "VALUE VALUES"))
         return parse_value(parser, item);
-    if (take(parser, "OCCURS"))
+    if (item->times == 0 && take(parser, "OCCURS"))
         return parse_occurs(parser, item);
     if (item->times > 0 && take(parser, "DEPENDING"))
         return parse_depending_on(parser, item);
@@ -235,11 +237,26 @@ static bool attach(struct parser *parser, struct item *item) {
            import_fail(parser->import, item->line, "the copybook has more than %d entries", MAX_FIELDS);
 }
 
+/* An entry may lack its name, but 05 SIGN PIC X was meant to have one, and would be lost as a filler. */
+static bool parse_name(struct parser *parser, struct item *item) {
+    const struct token *token = parser->at;
+    item->name = take_name(parser);
+    if (item->name || !(is_among(token, clause_words) || usage_at(token) < COUNT_OF(usages)))
+        return true;
+    bool begins_clause = is_among(token, "PIC PICTURE USAGE VALUE OCCURS REDEFINES") &&
+                         token[1].kind != TOKEN_PERIOD && !is_among(token + 1, "PIC PICTURE");
+    return begins_clause ||
+           import_fail(parser->import, token->line,
+                       "%s is a reserved word; rename the item, or put FILLER first if it has no name",
+                       token->text);
+}
+
 static bool parse_item(struct parser *parser, unsigned level) {
     struct item *item = ARENA_NEW(parser->import->arena, struct item);
     item->level = level == ALONE_LEVEL ? 1 : level;
     item->line = parser->at[-1].line;
-    item->name = take(parser, "FILLER") ? NULL : take_name(parser);
+    if (!take(parser, "FILLER") && !parse_name(parser, item))
+        return false;
     while (parser->at->kind != TOKEN_PERIOD) {
         if (!parse_clause(parser, item))
             return false;
@@ -264,10 +281,12 @@ static bool parse_condition(struct parser *parser) {
     return true;
 }
 
-/* Passes over what takes no room in a record. A picture there would mean that a period is missing. */
+/* Passes over what takes no room in a record. A clause that takes some would mean that a period is missing.
+ */
 static bool skip_entry(struct parser *parser) {
     while (parser->at->kind != TOKEN_PERIOD) {
-        if (parser->at->kind == TOKEN_END || is_among(parser->at, "PIC PICTURE"))
+        if (parser->at->kind == TOKEN_END || is_among(parser->at, "PIC PICTURE OCCURS REDEFINES") ||
+            usage_at(parser->at) < COUNT_OF(usages))
             return expected(parser, "a period");
         parser->at++;
     }
@@ -297,6 +316,8 @@ static bool parse_entry(struct parser *parser) {
             "%s brings in or changes text that is not here; put the finished text in its place", token->text);
     if (take(parser, "EXEC"))
         return skip_sql(parser);
+    if (take(parser, "TITLE"))
+        return take_literal(parser) || expected(parser, "a title");
     if (is_among(token, "FD SD") || is_among(token + 1, "SECTION DIVISION"))
         return skip_entry(parser);
     unsigned level = is_made_of(token, "0123456789") && strlen(token->text) <= 2

@@ -142,9 +142,26 @@ static struct slice filler_text(const struct item *item) {
     return plain && text.length <= item->size ? slice_trim_end(text, ' ') : none;
 }
 
+/* The pad= of a filler whose VALUE is one byte throughout; NULL for spaces. */
+static const char *filler_pad(const struct item *item) {
+    const char *value = item->value ? item->value : "";
+    bool is_zero = value[0] == 'Z' || (value[0] != '\0' && value[strspn(value, "+0")] == '\0');
+    if (strncmp(value, "LOW", 3) == 0 || (is_zero && item->form.usage >= USAGE_BINARY))
+        return "hex:00";
+    if (strncmp(value, "HIGH", 4) == 0)
+        return "hex:FF";
+    bool all_digits = item->form.usage <= USAGE_DISPLAY && item->picture.kind != PICTURE_EDITED &&
+                      !item->picture.has_point && !item->form.sign_separate;
+    return is_zero && all_digits ? "0" : NULL;
+}
+
 static void print_filler(struct printer *printer, const struct item *item) {
     struct slice text = filler_text(item);
-    buffer_printf(printer->xml, "<filler  width=\"%zu\"%s", item->size, text.length > 0 ? ">" : "/>");
+    buffer_printf(printer->xml, "<filler  width=\"%zu\"", item->size);
+    bool fills = item->value_repeats && text.length == 1 && item->value[2] == item->value[0];
+    print_attribute(printer, "pad", fills ? (const char[]){item->value[1], '\0'} : filler_pad(item));
+    text.length = item->value_repeats ? 0 : text.length;
+    buffer_printf(printer->xml, "%s", text.length > 0 ? ">" : "/>");
     append_xml_text(printer->xml, text);
     buffer_printf(printer->xml, "%s", text.length > 0 ? "</filler>" : "");
 }

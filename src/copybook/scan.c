@@ -29,11 +29,11 @@ static struct slice take_line(struct slice *source) {
     return line;
 }
 
-/* One byte for each column. Only comments and literals may hold more than ASCII, so the rest becomes "?". */
+/* One byte for each column, then a NUL. Only comments and literals may hold more than ASCII, so the rest
+ * becomes "?". */
 static struct slice to_columns(struct slice line, struct buffer *columns) {
     bool utf8 = utf8_valid_length(line) == line.length;
     columns->length = 0;
-    buffer_reserve(columns, 1);
     while (line.length > 0) {
         int32_t character = line.data[0];
         if (utf8)
@@ -47,6 +47,7 @@ static struct slice to_columns(struct slice line, struct buffer *columns) {
         while (character == '\t' && columns->length % TAB_STOP != 0)
             buffer_append_byte(columns, ' ');
     }
+    *buffer_reserve(columns, 1) = '\0';
     return buffer_slice(columns);
 }
 
@@ -123,9 +124,45 @@ static bool is_comment(struct slice text) {
             (memmem(text.data, text.length, "SOURCE", 6) || memmem(text.data, text.length, "source", 6)));
 }
 
+/* As in "  05  DATE", where the level number is no sequence number and the D marks no debugging line. */
+static bool has_code_in_sequence_area(struct slice text) {
+    const char *area = (const char *)text.data;
+    size_t start = strspn(area, " ");
+    size_t digits = strspn(area + start, "0123456789");
+    size_t name = start + digits + strspn(area + start + digits, " ");
+    bool has_entry = digits >= 1 && digits <= 2 && name > start + digits && name <= INDICATOR_AT &&
+                     (uint8_t)((area[name] | 0x20) - 'a') <= 'z' - 'a';
+    return has_entry || (text.length > INDICATOR_AT + 1 && strchr("Dd", area[INDICATOR_AT]) &&
+                         !strchr(" 0123456789", area[INDICATOR_AT + 1]));
+}
+
+static bool has_code_past_margin(struct slice text) {
+    const char *line = (const char *)text.data;
+    if (text.length <= RIGHT_MARGIN || strchr("*/", line[INDICATOR_AT]) || strstr(line, "*>") ||
+        is_comment(slice_trim(slice_from(text, INDICATOR_AT + 1))))
+        return false;
+    return strcasestr(line + RIGHT_MARGIN, " PIC ") || strcasestr(line + RIGHT_MARGIN, " PICTURE ");
+}
+
+/* A format that was only guessed must not drop what looks like code. */
+static bool check_margins(struct scanner *scanner, struct slice text) {
+    struct import *import = scanner->import;
+    if (scanner->format == SOURCE_FREE || import->options.source_format != SOURCE_UNSTATED)
+        return true;
+    bool before = has_code_in_sequence_area(text);
+    if (!before && !(scanner->format == SOURCE_FIXED && has_code_past_margin(text)))
+        return true;
+    return import_fail(import, scanner->line,
+                       "there seems to be code %s, which other lines do not allow; move it, or say which "
+                       "columns hold code with --source-format",
+                       before ? "before column 8" : "past column 72");
+}
+
 static bool scan_line(struct scanner *scanner, struct slice line) {
     struct slice text = to_columns(line, scanner->columns);
     uint8_t indicator = ' ';
+    if (!check_margins(scanner, text))
+        return false;
     if (scanner->format != SOURCE_FREE) {
         if (text.length <= INDICATOR_AT || (text.data[INDICATOR_AT] != ' ' && is_comment(slice_trim(text))))
             return true;
@@ -143,20 +180,25 @@ static bool scan_line(struct scanner *scanner, struct slice line) {
         return false;
     bool resumes_literal = scanner->open_quote && text.length > 0 && text.data[0] == scanner->open_quote;
     append_code(scanner, slice_from(text, resumes_literal));
+    size_t column = (size_t)(text.data + text.length - scanner->columns->data);
+    for (; scanner->open_quote && column < RIGHT_MARGIN;
+         column++) /* a continued literal runs to the margin */
+        buffer_append_byte(scanner->code, ' ');
     return true;
 }
 
 const struct token *copybook_scan(struct import *import, struct slice source, enum source_format format) {
     struct scanner scanner = {import, format, .columns = buffer_new(import->arena),
                               .code = buffer_new(import->arena)};
-    while (source.length > 0) {
+    bool good = true;
+    while (good && source.length > 0) {
         scanner.line++;
-        if (!scan_line(&scanner, take_line(&source)))
-            return NULL;
+        good = scan_line(&scanner, take_line(&source));
     }
-    if (!scan_code(&scanner))
-        return NULL;
-    scanner.code_line = scanner.count > 0 ? scanner.tokens[scanner.count - 1].line : 1;
+    if (good || !scanner.open_quote)
+        scan_code(&scanner);
+    unsigned last_line = scanner.count > 0 ? scanner.tokens[scanner.count - 1].line : 1;
+    scanner.code_line = import->failed_line > 0 ? import->failed_line : last_line;
     add_token(&scanner, TOKEN_END, slice_of(""));
     return scanner.tokens;
 }

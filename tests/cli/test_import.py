@@ -54,7 +54,8 @@ def test_the_layout_is_one_to_keep(fixrec):
     "\n".join(["000010* Größe: 01 OLD PIC X. it's gone", "000020/", "000030D    05 DEBUG PIC X.", "000040",
                "       EJECT", *FIXED]).encode("latin-1"),
     "\n".join([">>SOURCE FORMAT FREE", "*> it's free", *(entry + " *> 05 X PIC X." for entry in ENTRIES)]),
-    "\n".join([*FIXED[:3], "000400     88 OPEN VALUE 'O' 'A.", "000410-    ' B'.", "000500     05 BAL",
+    "\n".join([*FIXED[:3], f"000400     88 OPEN VALUE 'O' {chr(39) + 'A.':>43}",
+               "000410-    ' B'.", "000500     05 BAL",
                "000510-       ANCE PICTURE IS S9(5)V99, USAGE IS COMPUTATIONAL-3."]),
     "\n".join(["EXEC SQL DECLARE T TABLE (ID CHAR(4) NOT NULL) END-EXEC.", "FD ACCOUNTS RECORDING MODE IS F.",
                *ENTRIES, "66 BOTH RENAMES ID THRU KIND."]),
@@ -77,6 +78,10 @@ def test_a_star_among_the_sequence_numbers_is_ambiguous(fixrec):
      {"g": {"a": -1, "b": 2, "c": -3}}),
     ("05 A PIC X(3) JUST RIGHT. 05 B PIC X(3).", "4040C1 4000C2", {"a": "A", "b": " \0B"}),
     ("05 FILLER PIC XX VALUE 'A'. 05 PIC 9. 05 FILLER. 10 B PIC X.", "C140 40 C2", {"b": "B"}),
+    ("05 A PIC X. 05 PIC 99 VALUE ZERO. 05 PIC X VALUE LOW-VALUES. 05 PIC X VALUE HIGH-VALUE. "
+     "05 PIC XX VALUE ALL '-'. 05 PIC 9 COMP VALUE 0. 05 PIC X VALUE SPACE.", "C1 F0F0 00 FF 6060 0000 40", {"a": "A"}),
+    ("05 A PIC X(3). 05 B REDEFINES A. 10 N PIC 9. 10 T PIC X OCCURS 2 DEPENDING ON N.", "F1 C1 40",
+     {"a": "1A", "b": {"n": 1, "t": ["A"]}}),
     ("05 A PIC S9(4) COMP-5. 05 B PIC XXX COMP-X. 05 C BINARY-CHAR UNSIGNED.", "7FFF FFFFFF FF",
      {"a": 32767, "b": 16777215, "c": 255}),
     ("05 A COMP-1. 05 B POINTER. 05 C PIC N(2).", "41100000 0000ABCD 20AC0020",
@@ -150,6 +155,16 @@ def test_conditions_cannot_end_their_comment(fixrec):
     ("55 B PIC X.", "level number"),
     ("COPY OTHER.", "not here"),
     ("EXEC SQL INCLUDE OTHER END-EXEC.", "not here"),
+    ("COPY ADDRESS.", "not here"),
+    ("05 SIGN PIC X.", "SIGN is a reserved word"),
+    ("05 BINARY PIC 9(4).", "BINARY is a reserved word"),
+    ("05 USAGE PIC 9(4).", "USAGE is a reserved word"),
+    ("05 B PIC 9(4) COMP COMP-3.", "one usage"),
+    ("05 B PIC X OCCURS 2 OCCURS 3.", "OCCURS"),
+    ("05 B PIC N(4) DISPLAY.", "NATIONAL"),
+    ("78 B VALUE 1 05 C COMP-1.", "period"),
+    ("05 B PIC X(4). 05 C REDEFINES B. 10 N PIC 9. 10 T PIC X OCCURS 2 DEPENDING ON N. 10 E PIC X.",
+     "--unused in-place"),
     ("05 B PIC X COMP-3.", "packed or binary"),
     ("05 B PIC 9 COMP-1.", "no picture"),
     ("05 B PIC ZZ9,99.", "--picture-mark"),
@@ -168,6 +183,70 @@ def test_what_cannot_be_expressed_is_an_error_with_its_line(fixrec, entry, words
 def test_code_past_the_margin_is_never_dropped(fixrec):
     last = f"000700     05 LAST PIC 9(5){' ' * 45}COMP-3."
     run_import(fixrec, "\n".join([*FIXED, last])).fails(2, "book.cpy:7")
+
+
+@pytest.mark.parametrize("line", ["COPY ADDRESS.", "  05  DOB PIC 9(6) COMP-6.", "  05  D PIC X(0)X BAD.",
+                                  f"{'       05 B PIC X.':72}  05 C PIC 9 COMP-6."])
+def test_a_fault_is_not_hidden_by_another_source_format(fixrec, line):
+    run_import(fixrec, f"       01 R.\n       05 A PIC X.\n{line}\n").fails(2, "book.cpy:3")
+
+
+def test_a_copybook_that_lost_its_line_ends_is_refused(fixrec):
+    run_import(fixrec, "".join(FIXED[1:])).fails(2, "book.cpy:1")
+
+
+def test_the_first_fault_is_the_one_named(fixrec):
+    lines = [*FIXED, "000700     05 OLD PIC 9 COMP-6.", "000800* that's all", "000900     05 B PIC X."]
+    run_import(fixrec, "\n".join(lines)).fails(2, "book.cpy:7", "COMP-6")
+
+
+def test_a_continued_literal_runs_to_the_margin(fixrec):
+    lines = ["000100 05 A PIC X.", "000200 05 FILLER PIC X(50) VALUE 'B", "000300-    'C'."]
+    assert f">{'B':38}C<" in imported(fixrec, "\n".join(lines))
+
+
+def test_a_table_at_the_end_of_one_of_several_records(fixrec):
+    copybook = "01 A. 05 N PIC 9. 05 T PIC X OCCURS 3 DEPENDING ON N. 01 B. 05 V PIC S9(7) COMP-3."
+    fixrec.file("book.xml", imported(fixrec, copybook, "--record", "all", "--record-delimiter", "rdw"))
+    line = fixrec("read", "book.xml", "--to", "jsonl", stdin=bytes.fromhex("00060000 F1C1")).ok()
+    assert json.loads(line) == {"a": {"n": 1, "t": ["A"]}}
+
+
+def test_a_missing_amount_is_not_written_as_its_blank_view(fixrec):
+    copybook = "01 R. 05 ID PIC X. 05 PAY PIC S9V99 COMP-3. 05 RAW REDEFINES PAY PIC XX."
+    fixrec.file("book.xml", imported(fixrec, copybook))
+    fixrec("write", "book.xml", stdin="id,pay\nA,\n").fails(1, "pay", "is empty")
+    fixrec("write", "book.xml", "--from", "jsonl", stdin='{"id":"A","pay":null}').fails(1, "pay", "is empty")
+    assert read(fixrec, copybook, bytes.fromhex("C1 4040")) == [{"id": "A", "raw": None}]
+
+
+NAME = "ADA LOVELACE 1815".encode("cp037")
+RDW = bytes.fromhex("00150000")
+
+
+@pytest.mark.parametrize("stored, assumed, cure", [
+    (b"ADA LOVELACE 1815" * 2, "none", "--encoding ASCII"),
+    ((RDW + NAME) * 17, "none", "--record-delimiter rdw"),
+    (bytes.fromhex("002E0000") + (RDW + NAME) * 2, "none", "--record-delimiter bdw"),
+    (bytes.fromhex("00190000") + RDW + NAME, "rdw", "--record-delimiter bdw"),
+    ((NAME + b"\n") * 17, "none", "--record-delimiter hex:0A"),
+    ((NAME + b"\r\n") * 17, "none", "--record-delimiter hex:0D0A"),
+], ids=["ascii", "rdw", "bdw", "bdw-as-rdw", "lf", "crlf"])
+def test_a_wrong_assumption_about_the_file_is_named(fixrec, stored, assumed, cure):
+    fixrec.file("book.xml", imported(fixrec, "01 NAME PIC X(17).", "--record-delimiter", assumed))
+    fixrec("read", "book.xml", stdin=stored).fails(1, cure)
+    assert b"\nADA LOVELACE 1815\n" in fixrec("read", "book.xml", *cure.split(), stdin=stored).ok()
+
+
+def test_a_descriptor_word_that_the_copybook_has_is_data(fixrec):
+    copybook = "01 R. 05 LL PIC 9(4) COMP. 05 ZZ PIC 9(4) COMP. 05 NAME PIC X(17)."
+    assert [record["ll"] for record in read(fixrec, copybook, (RDW + NAME) * 3)] == [21] * 3
+
+
+def test_full_records_where_short_ones_were_assumed(fixrec):
+    copybook = "01 R. 05 N PIC 9. 05 T PIC X OCCURS 2 DEPENDING ON N."
+    fixrec.file("book.xml", imported(fixrec, copybook, "--record-delimiter", "rdw"))
+    fixrec("read", "book.xml", stdin=bytes.fromhex("00070000 F1C140")).fails(1, "in-place")
 
 
 @pytest.mark.parametrize("codec", ["cp037", "utf-16"])

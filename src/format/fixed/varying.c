@@ -174,6 +174,26 @@ static const struct presence *next_view(const struct variation *views, const str
     return next;
 }
 
+static bool has_column(const struct record *record, const struct presence *view, bool required) {
+    for (size_t i = view->first_field; i < view->end_field; i++) {
+        const struct field *field = &record->fields[i];
+        if (field->column >= 0 && field->presence == view && (!required || field->null == NULL_ERROR))
+            return true;
+    }
+    return false;
+}
+
+/* Views that a row does not mention are no way round a fault in the first: they would put blanks in place of
+ * a missing amount. */
+static rowset rows_bound_to_first(const struct draft *draft, const struct variation *views, rowset rows) {
+    if (!has_column(draft->record, views->parts, true))
+        return 0;
+    for (size_t i = views->parts[0].end_field; i < views->end_field; i++)
+        FOR_EACH_ROW (row, draft->record->fields[i].column >= 0 ? rows : 0)
+            rows &= draft->values[i][row].flags & CELL_ABSENT ? rows : ~one_row(row);
+    return rows;
+}
+
 /* Each row takes the first view that can be written and that gives the values of all the others. A row that
  * none suits gets the fault of the first view for which it has a value. */
 static void encode_views(struct draft *draft, const struct variation *views, rowset rows) {
@@ -181,16 +201,18 @@ static void encode_views(struct draft *draft, const struct variation *views, row
     const char *faults[BATCH_ROWS] = {0};
     rowset unblamed = rows;
     rowset untried = rows;
+    rowset bound = rows_bound_to_first(draft, views, rows);
     for (const struct presence *view = NULL; rows != 0 && (view = next_view(views, view)) != NULL;) {
-        encode_part(draft, view, rows);
-        check_other_views(draft, view, rows);
-        rows &= ~batch->good;
+        rowset tried = view != views->parts && has_column(draft->record, view, false) ? rows & ~bound : rows;
+        encode_part(draft, view, tried);
+        check_other_views(draft, view, tried);
+        rows &= ~(tried & batch->good);
         batch->good |= rows;
         rowset filling = rows_filling(draft, view->first_field, view->end_field);
-        FOR_EACH_ROW (row, rows & (untried | (filling & unblamed)))
+        FOR_EACH_ROW (row, rows & tried & (untried | (filling & unblamed)))
             faults[row] = batch->fault[row];
         unblamed &= ~filling;
-        untried = 0;
+        untried &= ~tried;
         struct strip area = draft_strip(draft, views->offset);
         FOR_EACH_ROW (row, rows)
             fill_blanks(draft->layout->fixed, area.first + row * area.stride, views->size);

@@ -24,6 +24,9 @@ bool checks_allow(const struct field *field, const struct value *value, struct w
 /* The refusal of a character that the field's encoding lacks. */
 bool refuse_unmappable(const struct field *field, int32_t character, struct work *work);
 
+/* After a form has refused stored bytes: words a likelier cause as the rule, if the bytes show one. */
+bool refuse_undecoded(const struct field *field, struct slice stored, struct work *work);
+
 /* Takes the padding off the padded side, but leaves one character. */
 struct slice without_padding(const struct field *field, struct slice stored);
 

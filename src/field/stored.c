@@ -48,7 +48,7 @@ static bool decode_bare(const struct field *field, struct slice stored, struct w
     if (is_zero)
         value->number = number_from_integer(0, 0, &work->scratch);
     else if (!field->form->decode(field, stored, work, value))
-        return false;
+        return refuse_undecoded(field, stored, work);
     if (is_number && !number_is_in_range(field, &value->number, work))
         return false;
     return value->null || !field->checks.any || checks_allow(field, value, work);

@@ -189,9 +189,12 @@ static void print_fixed(const struct inquiry *inquiry, struct buffer *out) {
     buffer_printf(out, ", %zu bytes at offset %llu\n", bytes.length, (unsigned long long)sighting->offset);
     GRID_ADD(&grid, "", "Start", "End", "Field", "Hex", "Value");
     size_t end = sighting->record != NULL ? add_fields(&grid, inquiry) : 0;
+    bool fits =
+        sighting->record != NULL && bytes.length <= sighting->record->length && inquiry->fault_count == 0;
     if (end < bytes.length)
-        add_bytes(&grid, "(no field)", (struct finding){true, end, slice_from(bytes, end)},
-                  bytes.length - end, "", has_sensitive_field(layout));
+        add_bytes(&grid, fits ? "(unused)" : "(no field)",
+                  (struct finding){true, end, slice_from(bytes, end)}, bytes.length - end, "",
+                  has_sensitive_field(layout));
     grid_print(&grid, out);
 }
 

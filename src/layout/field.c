@@ -184,6 +184,9 @@ static const char *check_sources(const struct loader *loader, const struct node 
     if (field->type == TYPE_DECIMAL && !is_stated(loader, node, "scale") && field->number.picture == NULL &&
         field->number.printf_codes == NULL)
         return "needs its number of decimals; add scale=";
+    if (node_get(node, "byte-order") != NULL && field->type != TYPE_FLOAT &&
+        field->number.storage != STORAGE_BINARY)
+        return "has byte-order=, but is not binary; add storage=\"binary\", or remove it";
     return NULL;
 }
 

@@ -2,7 +2,7 @@
 #include "field/form.h"
 #include "record/seeker.h"
 
-enum { MAX_FRAMING = 72, ENOUGH_LINES = 3 };
+enum { MAX_FRAMING = 72 };
 
 static bool holds(struct slice bytes, struct slice part) {
     return part.length > 0 && bytes.length > 0 && memmem(bytes.data, bytes.length, part.data, part.length);
@@ -151,11 +151,13 @@ static bool is_stripped_throughout(struct seeker seeker, const struct sample *sa
 bool seeker_learn_habits(struct seeker *seeker, struct slice first, bool at_end, struct arena *arena,
                          struct error *error) {
     struct sample sample = {first, at_end, buffer_new(arena)};
+    if (!seeker_check_match(seeker, first, error))
+        return false;
     if (seeker->framing == FRAMING_PREFIX)
         return true;
     struct trial best = best_line_end(*seeker, &sample);
     if (seeker->framing == FRAMING_NONE) {
-        if (seeker->keeps_any_byte && is_flawless(&best) && best.lines >= ENOUGH_LINES)
+        if (seeker->keeps_any_byte && is_flawless(&best) && best.lines >= ENOUGH_RECORDS)
             return fail(error, FIXREC_BAD_DATA,
                         "%s: each record is followed by a line end, but the layout has none; use "
                         "--record-delimiter lf",

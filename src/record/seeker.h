@@ -1,11 +1,14 @@
-/* The inside of a framer: seeker.c finds one record after another, and habits.c learns from a file's first
- * bytes how it was saved. */
+/* The inside of a framer: seeker.c finds one record after another, and habits.c and mismatch.c learn from a
+ * file's first bytes how it was saved. */
 #pragma once
 
 #include "layout/fixed.h"
 #include "record/frames.h"
 
-enum { DOS_END_MARK = 0x1A };
+enum {
+    DOS_END_MARK = 0x1A,
+    ENOUGH_RECORDS = 3, /* to show how a file is framed */
+};
 
 /* It may be copied, to try a way of reading. */
 struct seeker {
@@ -47,6 +50,9 @@ size_t seeker_expect(const struct seeker *seeker, struct slice bytes);
 /* `first` is the start of the file, after any byte-order mark. */
 bool seeker_learn_habits(struct seeker *seeker, struct slice first, bool at_end, struct arena *arena,
                          struct error *error);
+
+/* Refuses a file whose start shows another framing or encoding than the layout's. */
+bool seeker_check_match(const struct seeker *seeker, struct slice first, struct error *error);
 
 /* Gives the length of the byte-order mark that begins the file, and refuses that of another encoding. */
 bool seeker_find_order_mark(const struct seeker *seeker, struct slice first, size_t *length,

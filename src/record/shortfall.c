@@ -4,8 +4,11 @@
 #include "layout/fixed.h"
 #include "text/unicode.h"
 
-static const char *cure_for_surplus(const struct layout *layout, const struct frame *frame, size_t expected) {
+static const char *cure_for_surplus(const struct layout *layout, const struct record *record,
+                                    const struct frame *frame, size_t expected) {
     struct slice bytes = frame_bytes(frame);
+    if (record->shifts && frame->length == record->length)
+        return "; if records keep their full length, set unused= to in-place or at-end";
     if (layout->fixed->framing != FRAMING_PREFIX && frame->after == 0 && frame->length >= 2 * expected)
         return "; if the file has no line ends, use --record-delimiter none";
     if (layout->counts_characters || !layout->charset->ascii_compatible ||
@@ -23,7 +26,8 @@ void check_record_length(const struct layout *layout, const struct record *recor
     unsigned long long offset = batch->offset[row];
     if (length > expected)
         batch_reject(batch, row, "record %llu has %zu %s, not %zu, at offset %llu%s (%s)", number, length,
-                     unit, expected, offset, cure_for_surplus(layout, frame, expected), record->place);
+                     unit, expected, offset, cure_for_surplus(layout, record, frame, expected),
+                     record->place);
     else if (length < expected && frame->unfinished)
         batch_reject(batch, row,
                      "record %llu has %zu of %zu %s, at offset %llu; the file is cut off, or has another "

@@ -137,6 +137,11 @@ def test_other_writers_spellings(fixrec, settings, stored, values):
     ('integer storage="packed" digits="3"', "40 40", "null="),
     ('integer storage="packed" digits="2"', "12 3C", "3 digits"),
     ('integer storage="packed" digits="3" sign="none"', "12 3D", "no sign"),
+    ('integer storage="packed" digits="3"', "00 00", 'null="low-values"'),
+    ('integer picture="S99"', "FF FF", 'null="high-values"'),
+    ('integer picture="S99"', "40 40", 'null="spaces"'),
+    ('integer picture="99"', "00 00", 'null="low-values"'),
+    ('integer picture="99"', "F1 D2", "overpunched sign"),
     ('integer picture="S99"', "40 C1", "not zoned"),
     ('integer picture="S99"', "F1 41", "signed byte"),
     ('integer picture="S9(4)" storage="binary"', "27 10", "--binary-range"),
@@ -146,6 +151,11 @@ def test_other_writers_spellings(fixrec, settings, stored, values):
 ])
 def test_bad_bytes_are_shown_in_hex(fixrec, settings, stored, rule, copies):
     fixrec.read(field(settings), bytes.fromhex(stored) * copies, head=EBCDIC).fails(1, stored, rule)
+
+
+def test_digits_in_the_other_encoding_are_named(fixrec):
+    fixrec.read(field('integer picture="99"'), b"12", head=EBCDIC).fails(1, "digits in ASCII")
+    fixrec.read(field('integer picture="99"'), b"\xF1\xF2", head=ASCII).fails(1, "digits in EBCDIC")
 
 
 def test_the_other_overpunch_dialect_is_named(fixrec):
@@ -190,6 +200,7 @@ def test_values_that_do_not_fit(fixrec, settings, value, rule, copies):
     ('integer storage="packed" digits="5" width="2"', "needs 3"),
     ('integer storage="binary" width="17"', "1 to 16"),
     ('integer width="3" sign="overpunch" pad=" "', "zeros"),
+    ('integer width="2" byte-order="little"', "not binary"),
     ('float width="10"', "needs 8"),
 ])
 def test_bad_fields(fixrec, settings, words):

@@ -73,6 +73,7 @@ struct column {
     enum value_type type; /* of columns that are read from records */
     bool optional;        /* an extract may lack it; its cells are then absent */
     bool sensitive;
+    bool conditional; /* only some records have it */
 };
 
 /* How an extract spells its values. */

@@ -196,7 +196,8 @@ static void share_sensitivity(struct record *record, const struct variation *vie
 }
 
 static struct column column_named(const struct field *field, const char *name) {
-    return (struct column){name, field->path, field->type, field->optional, field->sensitive};
+    return (struct column){
+        name, field->path, field->type, field->optional, field->sensitive, field->presence != NULL};
 }
 
 /* Of fields that take the same column, the one that best gives it back: its namesake, or else the widest. */

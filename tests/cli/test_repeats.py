@@ -153,3 +153,10 @@ def test_fixed_repeats_serve_delimited_layouts(fixrec):
 ])
 def test_bad_layouts(fixrec, fields, words):
     fixrec("check", fixrec.layout(fields)).fails(2, *words)
+
+
+def test_json_needs_no_members_for_a_case_that_no_row_has(fixrec):
+    fields = ('<text name="k" width="1"/><choice on="k"><case values="A"><text name="a" width="1"/></case>'
+              '<case values="B"><text name="b" width="1"/></case></choice>')
+    assert fixrec.write(fields, '{"k":"A","a":"x"}\n', "--from", "jsonl").ok() == b"Ax\n"
+    fixrec.write(fields, '{"k":"A","a":"x"}\n{"k":"B","bb":"y"}\n', "--from", "jsonl").fails(1, 'member "b"')

@@ -85,6 +85,7 @@ static struct known_name *learn_name(struct json_parser *parser, const struct js
         lasts ? &parser->known[parser->known_indexes.count] : ARENA_NEW(arena, struct known_name);
     *known = (struct known_name){arena_copy(arena, written), arena_copy(arena, name),
                                  json_member(parser->tree, object, name, parser->scratch)};
+    parser->sightings[0] |= known->node == NULL ? SIGHTED_STRANGER : 0;
     if (lasts) {
         map_insert(&parser->known_indexes, arena, key, parser->known_indexes.count);
         *guess = known;

@@ -6,7 +6,8 @@
 
 enum json_sighting {
     SIGHTED = 1,
-    SIGHTED_EMPTY = 2 /* a null or [], which says nothing of what it could hold */
+    SIGHTED_EMPTY = 2,   /* a null or [], which says nothing of what it could hold */
+    SIGHTED_STRANGER = 4 /* on the root: some object has a member that the tree lacks */
 };
 
 /* One thread's. */

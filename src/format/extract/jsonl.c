@@ -133,7 +133,8 @@ static bool end(struct reader *reader, struct error *error) {
         exists[self->tree.twins[i].column] = true;
     for (size_t i = 0; i < reader->column_count && self->has_good_rows; i++) {
         const struct column *column = &reader->columns[i];
-        if (!exists[i] && !column->optional)
+        bool may_be_misspelt = !column->conditional || (self->sightings[0] & SIGHTED_STRANGER);
+        if (!exists[i] && !column->optional && may_be_misspelt)
             return fail(error, FIXREC_BAD_DATA,
                         "%s: no row has the member %s; the first has %s; name it with from=, or set "
                         "optional=\"true\" on its field",

@@ -10,12 +10,12 @@ static const char named[] =
 
 static const char *const options[][7] = {
     {NULL},
-    {"no-header", "true", NULL},
+    {"no-header", "", NULL},
     {"escape", "\\", "null-marker", "\\N", NULL},
     {"separator", "||", "escape", "\\", NULL},
     {"skip-lines", "1", "skip-last", "2", NULL},
-    {"quote", "none", "blank-lines", "null", "no-header", "true", NULL},
-    {"trailing-separator", "true", "decimal-comma", "true", NULL},
+    {"quote", "none", "blank-lines", "null", "no-header", "", NULL},
+    {"trailing-separator", "", "decimal-comma", "", NULL},
     {"date-order", "dmy", "thousands-separator", " ", NULL},
 };
 

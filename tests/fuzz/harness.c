@@ -44,7 +44,7 @@ fixrec_status fuzz_job(fixrec_command command, const char *layout, const char *c
     if (has_threads(command))
         must(job, fixrec_set(job, "threads", "1"));
     for (; options != NULL && *options != NULL; options += 2)
-        must(job, fixrec_set(job, options[0], options[1]));
+        must(job, fixrec_set(job, options[0], options[1][0] != '\0' ? options[1] : NULL));
     if (layout != NULL)
         load_layout(job, layout);
     must(job, fixrec_add_input_fd(job, input.fd, "input"));

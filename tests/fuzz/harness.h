@@ -7,7 +7,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Runs a whole job on one thread, with `data` as its input, and discards the output. `layout` is the XML
  * itself, or NULL for a command that takes none. `options` is NULL, or names and values in turn and then
- * NULL. Stops the fuzzer if the layout or an option is refused, or if the job fails without a message. */
+ * NULL; a switch's value is "". Stops the fuzzer if the layout or an option is refused, or if the job fails
+ * without a message. */
 fixrec_status fuzz_job(fixrec_command command, const char *layout, const char *const *options,
                        const uint8_t *data, size_t size);
 

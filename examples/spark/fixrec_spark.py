@@ -1,4 +1,4 @@
-"""Runs a fixrec layout over a Spark DataFrame, and makes a part file of each partition.
+"""Runs a fixrec layout over a Spark DataFrame, and makes a part file of each partition that has rows.
 
     spark-submit fixrec_spark.py LAYOUT INPUT OUTPUT [--format parquet] [--set NAME=VALUE]...
 
@@ -9,9 +9,11 @@ file system that the driver and the executors share. See fixrec-sequence(5).
 import argparse
 import contextlib
 import datetime
+import itertools
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any, Iterable, Iterator, Sequence
@@ -36,9 +38,9 @@ def as_json_lines(frame: DataFrame) -> DataFrame:
 
 def convert(batches: Iterable[Any], binary: str, layout: str, options: Sequence[str], part: Path) -> None:
     """Runs on an executor, where shared libraries that came by --files lie beside the binary."""
-    shipped = Path(SparkFiles.getRootDirectory())
+    shipped = Path(SparkFiles.getRootDirectory()).resolve()
     command = [str(shipped / binary), "write", str(shipped / layout) if layout.endswith(".xml") else layout,
-               "--from", "jsonl", "--threads", "1", "--no-folders", "-o", str(part), *options]
+               "--from", "jsonl", "--threads", "1", "--no-create-folders", "-o", str(part), *options]
     environment = {**os.environ, "LD_LIBRARY_PATH": str(shipped)}
     with tempfile.TemporaryFile() as messages:
         fixrec = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=messages, env=environment)
@@ -53,6 +55,7 @@ def convert(batches: Iterable[Any], binary: str, layout: str, options: Sequence[
         said = messages.read().decode(errors="replace")
     if fixrec.returncode != 0:
         raise RuntimeError(f"fixrec failed on {part.stem}, with status {fixrec.returncode}:\n{said}")
+    sys.stderr.write(said)  # what was cut or rounded goes to the executor's log
 
 
 def write_parts(frame: DataFrame, layout: str, output: str, binary: str, options: Sequence[str] = ()) -> None:
@@ -75,8 +78,11 @@ def write_parts(frame: DataFrame, layout: str, output: str, binary: str, options
         context = TaskContext.get()
         assert context is not None
         part = attempts / f"part-{context.partitionId():05}.{context.taskAttemptId()}"
-        convert(batches, Path(binary).name, Path(layout).name, all_options, part)
-        yield pyarrow.record_batch({"part": [str(part)]})
+        filled = (batch for batch in batches if batch.num_rows > 0)
+        first = next(filled, None)
+        if first is not None:
+            convert(itertools.chain([first], filled), Path(binary).name, Path(layout).name, all_options, part)
+            yield pyarrow.record_batch({"part": [str(part)]})
 
     try:
         accepted = as_json_lines(frame).mapInArrow(task, "part string").collect()
@@ -89,6 +95,17 @@ def write_parts(frame: DataFrame, layout: str, output: str, binary: str, options
         shutil.rmtree(attempts, ignore_errors=True)
 
 
+def read_csv(spark: SparkSession, path: str) -> DataFrame:
+    """Every column stays text, so that no amount passes through a float.
+
+    Spark splits a file at line ends, even inside quotes. Where that could tear a row, files are read whole.
+    """
+    quotes = functions.regexp_count("value", functions.lit('"'))
+    may_span_lines = not spark.read.text(path).where(quotes % 2 == 1).isEmpty()
+    return spark.read.csv(path, header=True, escape='"', mode="FAILFAST", enforceSchema=False,
+                          multiLine=may_span_lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Other options go to `fixrec write`.", allow_abbrev=False)
     parser.add_argument("layout", help="a file that ends in .xml")
@@ -97,10 +114,10 @@ def main() -> None:
     parser.add_argument("--format", default="csv", help="of the input, as Spark names it")
     parser.add_argument("--fixrec", default=shutil.which("fixrec"), required=shutil.which("fixrec") is None)
     arguments, options = parser.parse_known_args()
-    reader = SparkSession.builder.appName("fixrec").getOrCreate().read.format(arguments.format)
-    if arguments.format == "csv":  # every column stays text, so that no amount passes through a float
-        reader = reader.options(header=True, escape='"', mode="FAILFAST", enforceSchema=False)
-    write_parts(reader.load(arguments.input), arguments.layout, arguments.output, arguments.fixrec, options)
+    spark = SparkSession.builder.appName("fixrec").getOrCreate()
+    frame = (read_csv(spark, arguments.input) if arguments.format == "csv"
+             else spark.read.load(arguments.input, format=arguments.format))
+    write_parts(frame, arguments.layout, arguments.output, arguments.fixrec, options)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,9 @@ CODECS = {"deflate": "DefaultCodec", "gzip": "GzipCodec", "bzip2": "BZip2Codec",
           "lz4": "Lz4Codec"}
 MODES = [(compression, codec) for compression in ("record", "block") for codec in CODECS]
 TWO = '<integer name="n"/><text name="t"/>'
-TYPED = """<text name="k"/><integer name="i" bits="32"/><integer name="l" bits="64"/><float name="f" bits="32"/>
-    <float name="d" bits="64"/><decimal name="m" scale="2"/><date name="day"/><bytes name="b"/>"""
+TYPED = """<text name="k"/><integer name="i" bits="32"/><integer name="l" bits="64"/>
+    <float name="f" bits="32"/><float name="d" bits="64"/><decimal name="m" scale="2"/>
+    <date name="day"/><bytes name="b"/>"""
 TYPED_EXTRACT = "k,i,l,f,d,m,day,b\né,-2,9223372036854775807,0.1,-0.1,1.50,2027-01-31,00FF\nx,,,,,,,\n"
 
 
@@ -31,13 +32,15 @@ def hadoop(fixrec, peer):
 
     def run(*arguments):
         subprocess.run([peer("spark") / "bin/java", "-cp", f"{jars}/*",
-                        fixrec.root / "tests/peers/java/Sequences.java", *arguments], cwd=fixrec.folder, check=True)
+                        fixrec.root / "tests/peers/java/Sequences.java", *arguments],
+                       cwd=fixrec.folder, check=True)
     return run
 
 
 def test_hadoop_reads_every_mode_and_codec(fixrec, hadoop):
     rows = lines(3000)
-    names = {f"{compression}.{codec}": f'compression="{compression}" codec="{codec}"' for compression, codec in MODES}
+    names = {f"{compression}-{codec}": f'compression="{compression}" codec="{codec}"'
+             for compression, codec in MODES}
     names["plain"] = ""
     for name, attributes in names.items():
         for half in rows[:2000], rows[2000:]:
@@ -80,8 +83,9 @@ def test_typed_maps_and_null_values_both_ways(fixrec, hadoop):
 @pytest.fixture
 def spark(fixrec, peer):
     folder = peer("spark")
-    environment = {**os.environ, "PATH": f"{folder}/bin:{os.environ['PATH']}", "JAVA_HOME": f"{folder}/lib/jvm",
-                   "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "127.0.0.1", "SPARK_SCALA_VERSION": "2.13",
+    environment = {**os.environ, "PATH": f"{folder}/bin:{os.environ['PATH']}",
+                   "JAVA_HOME": f"{folder}/lib/jvm", "SPARK_SCALA_VERSION": "2.13",
+                   "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_LOCAL_HOSTNAME": "127.0.0.1",
                    "PYSPARK_PYTHON": f"{folder}/bin/python", "PYTHONDONTWRITEBYTECODE": "1"}
     settings = ["spark.ui.enabled=false", "spark.master.rest.enabled=false", "spark.driver.host=127.0.0.1",
                 "spark.sql.files.maxPartitionBytes=40000", "spark.sql.files.openCostInBytes=0"]
@@ -113,8 +117,10 @@ def test_spark_reads_one_file_as_several_splits(fixrec, spark):
 
 
 TWO_EXECUTORS = "local-cluster[2,1,1024]"
-LEDGER = '<integer name="n" width="6"/><text name="t" width="12"/><decimal name="m" width="24" scale="2"/>'
-LEDGER_EXTRACT = "n,t,m\n" + "".join(f'{i},"Zoë ""{i % 9}"", x",12345678901234567{i}.05\n' for i in range(4000))
+LEDGER = """<integer name="n" width="6"/><text name="t" width="12"/>
+    <decimal name="m" width="24" scale="2"/>"""
+LEDGER_EXTRACT = "n,t,m\n" + "".join(f'{i},"Zoë ""{i % 9}"", x",12345678901234567{i}.05\n'
+                                     for i in range(4000))
 
 
 def parts_of(folder):
@@ -132,6 +138,14 @@ def test_the_parts_of_the_example_make_the_single_machine_output(fixrec, spark):
     assert b"".join(part.read_bytes() for part in parts_of(fixrec.folder / "out")) == whole
 
 
+def test_a_line_break_in_quotes_does_not_tear_a_row(fixrec, spark):
+    whole = fixrec.write(TWO, 'n,t\n1,"a\n2,b"\n3,c\n', head="<delimited/>").ok()
+    done = spark("local[1]", fixrec.root / "examples/spark/fixrec_spark.py", "layout.xml", "in.csv", "out",
+                 "--fixrec", fixrec.binary)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (fixrec.folder / "out/part-00000").read_bytes() == whole
+
+
 RETRIES = """
 import sys
 from pyspark import TaskContext
@@ -146,15 +160,18 @@ def failing_once(rows):
             raise IOError("the first attempt fails")
         yield row
 
-numbers = spark.range(0, 2000, 1, 4)
-write_parts(spark.createDataFrame(numbers.rdd.mapPartitions(failing_once), "n long"), "feed.xml", "out", sys.argv[1])
+numbers = spark.range(0, 2500, 1, 5).where("id % 2500 < 2000")  # the last partition is empty
+flaky = spark.createDataFrame(numbers.rdd.mapPartitions(failing_once), "n long")
+write_parts(flaky, "feed.xml", "out", sys.argv[1])
 write_parts(numbers.selectExpr("if(id = 1234, 1234567, id) as n"), "feed.xml", "bad", sys.argv[1])
 """
 
 
 def test_retries_repeat_nothing_and_a_bad_row_fails_the_job(fixrec, spark):
-    fixrec.file("feed.xml", """<layout><record name="row"><constant>D</constant><integer name="n" width="6"/></record>
-        <trailer><constant>T</constant><integer name="rows" width="6" value="count(row)"/></trailer></layout>""")
+    fixrec.file("feed.xml", """<layout>
+        <record name="row"><constant>D</constant><integer name="n" width="6"/></record>
+        <trailer><constant>T</constant><integer name="rows" width="6" value="count(row)"/></trailer>
+        </layout>""")
     done = spark(TWO_EXECUTORS, "--py-files", fixrec.root / "examples/spark/fixrec_spark.py",
                  fixrec.file("job.py", RETRIES), fixrec.binary)
     said = done.stdout + done.stderr

@@ -20,6 +20,7 @@ struct transcoder {
     size_t made, given; /* of the room */
     uint64_t line_ends;
     bool at_bad_bytes;
+    bool refuses_mark; /* UTF-8's byte-order mark would be wrong, and the first bytes are yet to come */
     struct arena *arena;
 };
 
@@ -79,6 +80,16 @@ static bool fail_at_bad_bytes(struct transcoder *self, struct error *error) {
                 show_hex(slice_head(waiting, MIN(waiting.length, 1)), self->arena), self->encoding);
 }
 
+/* Most encodings would take the mark, and all the UTF-8 after it, for other letters. */
+static bool check_no_mark(struct transcoder *self, struct error *error) {
+    bool marked = self->refuses_mark && slice_starts_with(self->filter.waiting, slice_of(BYTE_ORDER_MARK));
+    self->refuses_mark &= self->filter.waiting.length == 0;
+    return !marked ||
+           fail(error, FIXREC_BAD_DATA,
+                "%s:1: begins with the byte-order mark of UTF-8, so it is not %s; name UTF-8 as its encoding",
+                self->filter.source.name, self->encoding);
+}
+
 /* The text before a bad byte is given first, so that faults are met in the order of the file. */
 static bool make_text(struct transcoder *self, struct error *error) {
     self->room[-1] = self->room[(ptrdiff_t)self->made - 1];
@@ -86,6 +97,8 @@ static bool make_text(struct transcoder *self, struct error *error) {
     for (;;) {
         if (self->at_bad_bytes)
             return fail_at_bad_bytes(self, error);
+        if (!check_no_mark(self, error))
+            return false;
         if (self->keeps_ascii)
             convert_around_ascii(self);
         else if (self->filter.waiting.length > 0 || self->filter.ended)
@@ -131,6 +144,7 @@ struct source *source_transcoded(struct source *origin, const char *encoding, st
                             encoding,
                             converter,
                             .keeps_ascii = charset->kind == CHARSET_SINGLE_BYTE && charset->ascii_compatible,
+                            .refuses_mark = charset->kind != CHARSET_UTF8,
                             .room = (uint8_t *)arena_zeroed(arena, 1, 1 + TEXT_ROOM + LANES) + 1,
                             .arena = arena_child(arena)};
     return &self->filter.source;

@@ -1,13 +1,14 @@
 #include "record/separated.h"
 
 #include "record/cutter.h"
+#include "text/unicode.h"
 
 struct separated_reader {
     struct reader reader;
     struct separated_plan plan;
     struct cutter cutter;
     ptrdiff_t *column_at; /* for each value of a row; -1 for none */
-    bool doubtful[256];   /* first bytes of rows that may be blank */
+    bool doubtful[256];   /* first bytes of rows that may be blank, or begin a joined file */
     uint64_t header_start, header_mask;
 };
 
@@ -87,13 +88,23 @@ static bool is_quoted_after_spaces(const struct grammar *grammar, struct slice w
            text.data[0] == grammar->quote && text.data[text.length - 1] == grammar->quote;
 }
 
+static void reject_stray_quote(const struct separated_plan *plan, struct slice written, size_t place,
+                               struct batch *batch, size_t row) {
+    uint64_t breaks = count_line_breaks(written);
+    const char *span = breaks == 0 ? ""
+                                   : arena_printf(&batch->work.scratch,
+                                                  "runs over %ju lines, so its quote may be left open, and ",
+                                                  (uintmax_t)breaks + 1);
+    batch_reject(batch, row,
+                 "value %zu %shas text after its closing quote; a quote inside quotes must be doubled%s",
+                 place + 1, span, plan->is_extract ? ", or else give --escape or --quote none" : "");
+}
+
 static struct cell unquoted(const struct separated_plan *plan, struct slice written, size_t place,
                             struct batch *batch, size_t row) {
     struct cell cell;
     if (!value_unquote(&plan->grammar, written, &batch->work.scratch, &cell))
-        batch_reject(batch, row,
-                     "value %zu has text after its closing quote; a quote inside quotes must be doubled%s",
-                     place + 1, plan->is_extract ? ", or else give --escape or --quote none" : "");
+        reject_stray_quote(plan, written, place, batch, row);
     return cell;
 }
 
@@ -189,6 +200,9 @@ static enum verdict judge_row(const struct separated_plan *plan, struct slice te
         return ROW_SHORT;
     else if (count != plan->value_count)
         reject_count(plan, text, count, batch, row);
+    else if (plan->is_extract && slice_starts_with(text, slice_of(BYTE_ORDER_MARK)))
+        batch_reject(batch, row,
+                     "begins with a byte-order mark, as a file does; give joined files as separate inputs");
     else if (plan->header.length > 0 && slice_equal(text, plan->header))
         batch_reject(batch, row, "repeats the header; remove it, or give joined files as separate inputs");
     else
@@ -317,6 +331,7 @@ static void prepare_tables(struct separated_reader *self) {
         memset(self->doubtful, true, ' ' + 1);
         self->doubtful[grammar->separator.data[0]] = true;
     }
+    self->doubtful[(uint8_t)BYTE_ORDER_MARK[0]] |= plan->is_extract;
     size_t compared = MIN(plan->header.length, sizeof self->header_start);
     self->header_start = compared == 0; /* which no masked word equals */
     if (compared > 0) {

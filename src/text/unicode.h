@@ -3,6 +3,8 @@
 
 #include "base/arena.h"
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 /* The length of the longest start that is ASCII, and that is valid UTF-8. These need no padding. */
 size_t ascii_length(struct slice bytes);
 size_t utf8_valid_length(struct slice bytes);

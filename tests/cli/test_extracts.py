@@ -119,7 +119,7 @@ def test_skipped_lines_are_counted(fixrec):
     ("note\n" * 100 + CLEAN, ["--skip-lines"]),
     ("id,payee name,amount,ID\n", ['"id" twice', '"amount", "ID"']),
     (CLEAN + '3,"Bo,1\n4,Cy,2\n', ["in.csv:4", "quote"]),
-    (CLEAN + '3,"Bo,1\n4,"Cy",2\n', ["in.csv:4", "quote"]),
+    (CLEAN + '3,"Bo,1\n4,"Cy",2\n', ["in.csv:4", "over 2 lines", "left open"]),
     (CLEAN + '3,"Big" Bo,1\n', ["in.csv:4", "closing quote"]),
     (CLEAN + "3,Ng, Li,1\n", ["in.csv:4", "4 values", "has 3"]),
     (CLEAN + '3, "Bo", 1\n', ["in.csv:4", "space before"]),
@@ -127,6 +127,11 @@ def test_skipped_lines_are_counted(fixrec):
     (CLEAN + "3,Bo,1,\n", ["in.csv:4", "--trailing-separator"]),
     (CLEAN.replace("\n", ",\n") + "3,Bo,1,50\n", ["in.csv:4", "column 4"]),
     (CLEAN + CLEAN, ["in.csv:4", "repeats the header"]),
+    (CLEAN + "\ufeff" + CLEAN, ["in.csv:4", "byte-order mark", "separate inputs"]),
+    (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0", ["workbook", "CSV"]),
+    (b"PAR1\x15\x04\x15\0", ["Parquet"]),
+    (b"SEQ\6\0", ["fixrec read"]),
+    (b"in.csv".ljust(257, b"\0") + b"ustar".ljust(255, b"\0") + CLEAN.encode(), ["tar archive"]),
     ('x,id,payee name,amount\r\n"a\r\nb\rc\nd",1,A,1\r\n\r,x,B,2', ["in.csv:7: id"]),
     (CLEAN.encode() + b"3,Zo\xeb,1\n", ["in.csv:4", "--input-encoding"]),
     (CLEAN.encode("utf-16"), ["in.csv:1", "--input-encoding"]),
@@ -144,11 +149,24 @@ def test_refusals(fixrec, extract, words):
     ("Title,,\r\na,b,c\r\n1,2,3\r\n", ["in.csv:1", "--skip-lines"]),
     ("a,b\n1,2\n3,4\n5\n", ["in.csv:4", "1 value"]),
     ('{"a":1}\n', ["--from jsonl"]),
+    ("Ada,12.50\nBo,3\n", ["in.csv:1", "column 2", "--no-header", "--skip-lines 0"]),
+    ("2027-01-31,Ada\n", ["in.csv:1", "column 1", "--no-header"]),
+    ("\ufeffa\nx\n\ufeffa\ny\n", ["in.csv:3", "byte-order mark"]),
     ('"a,b\n1,2\n', ["in.csv:1", "quote"]),
     ("", ["empty"]),
 ])
 def test_refusals_with_no_names_known(fixrec, extract, words):
     passed_through(fixrec, extract).fails(1, *words)
+
+
+def test_years_are_headings_once_that_is_confirmed(fixrec):
+    assert passed_through(fixrec, "Q1,2027\n1,2\n", "--skip-lines", 0).ok() == b'"Q1","2027"\n"1","2"\n'
+
+
+def test_a_byte_order_mark_that_contradicts_the_encoding(fixrec):
+    extract = "\ufeffa\né\n"
+    passed_through(fixrec, extract, "--input-encoding", "CP1252").fails(1, "in.csv:1", "UTF-8", "not CP1252")
+    assert passed_through(fixrec, extract, "--input-encoding", "utf8").ok().decode() == '"a"\n"é"\n'
 
 
 def test_no_header_needs_the_layouts_number_of_values(fixrec):

@@ -183,6 +183,14 @@ def test_values_around_the_size_of_a_snappy_piece(fixrec, compression):
     assert fixrec("read", "layout.xml", stdin=data).ok() == extract
 
 
+@pytest.mark.parametrize("value", ["text", "map"])
+def test_columns_that_pass_through_get_a_name_each(fixrec, value):
+    layout = fixrec.file("through.xml", f'<layout><sequence value="{value}"/></layout>')
+    data = fixrec("write", layout, stdin=',"<a> & ""b""\nd",c\n1,2,3\n').ok()
+    assert fixrec("read", layout, stdin=data).ok() == b'column_1,"<a> & ""b""\nd",c\n1,2,3\n'
+    fixrec("write", layout, stdin="a,b,A\n1,2,3\n").fails(1, "stdin:1", '"A" twice')
+
+
 def test_markers_are_spread_alike_whatever_the_chunks(fixrec):
     data = fixrec.write(TWO, numbered(20000), head="<sequence/>").ok()
     places = [0, *Parsed(data).markers, len(data)]

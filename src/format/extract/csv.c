@@ -2,6 +2,9 @@
 #include "format/extract/opening.h"
 
 #include "base/bounds.h"
+#include "layout/layout.h"
+#include "text/show.h"
+#include "text/unicode.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -45,14 +48,22 @@ static bool heed_first_line(struct opening *opening) {
     return true;
 }
 
+/* A SequenceFile's fields are known by their names, so each needs one of its own. */
+static bool needs_distinct_names(const struct reader_setup *setup) {
+    return setup->layout != NULL && setup->layout->format == FORMAT_SEQUENCE;
+}
+
 static void take_all_columns(const struct opening *opening, const struct peeked_row *header,
                              struct separated_plan *plan) {
     struct arena *arena = opening->setup->arena;
     plan->column_count = plan->value_count - plan->empty_count;
     struct column *columns = ARENA_ARRAY(arena, struct column, plan->column_count);
-    for (size_t i = 0; i < plan->column_count; i++)
-        columns[i].name = header != NULL ? arena_string(arena, cell_text(header->values[i]))
-                                         : arena_printf(arena, "column_%zu", i + 1);
+    for (size_t i = 0; i < plan->column_count; i++) {
+        bool numbered = header == NULL || (needs_distinct_names(opening->setup) &&
+                                           slice_trim(cell_text(header->values[i])).length == 0);
+        columns[i].name = numbered ? arena_printf(arena, "column_%zu", i + 1)
+                                   : arena_string(arena, cell_text(header->values[i]));
+    }
     plan->columns = columns;
 }
 
@@ -71,10 +82,39 @@ static bool check_not_title(const struct opening *opening, const struct peeked_r
                 opening->name, (uintmax_t)opening->line, named, column_count);
 }
 
+static bool looks_like_value(const char *name) {
+    return strpbrk(name, "0123456789") != NULL && name[strspn(name, "0123456789 +-.,/:")] == '\0';
+}
+
+/* Taking a row of data for the header would lose that row. */
+static bool check_not_data(const struct opening *opening, const struct separated_plan *plan) {
+    for (size_t i = 0; i < plan->column_count && opening->setup->input->skip_lines == NULL; i++)
+        if (looks_like_value(plan->columns[i].name))
+            return fail(opening->error, FIXREC_BAD_DATA,
+                        "%s:%ju: column %zu is headed by a number or a date, so this line may be data; give "
+                        "--no-header if it is, or --skip-lines 0 if it is the header",
+                        opening->name, (uintmax_t)opening->line, i + 1);
+    return true;
+}
+
+static bool check_distinct(const struct opening *opening, const struct separated_plan *plan) {
+    struct arena *scratch = opening->scratch;
+    struct map places = {0};
+    for (size_t i = 0; i < plan->column_count; i++) {
+        struct slice name = slice_of(plan->columns[i].name);
+        if (map_insert(&places, scratch, name_key(name, scratch), i) != i)
+            return fail(opening->error, FIXREC_BAD_DATA,
+                        "%s:%ju: the header has the column %s twice; rename one of the two", opening->name,
+                        (uintmax_t)opening->line, show_value(name, scratch));
+    }
+    return true;
+}
+
 static bool take_header_columns(const struct opening *opening, const struct peeked_row *header,
                                 struct separated_plan *plan) {
     take_all_columns(opening, header, plan);
-    return check_not_title(opening, header, plan->column_count);
+    return check_not_title(opening, header, plan->column_count) && check_not_data(opening, plan) &&
+           (!needs_distinct_names(opening->setup) || check_distinct(opening, plan));
 }
 
 /* A last column with no name need not be empty if the layout takes it by its number. */

@@ -42,7 +42,7 @@ void opening_skip(struct opening *opening, const struct peeked_row *line, bool k
 
 /* A byte at a time, so that a live job with a short first line is not kept waiting. */
 static bool pass_byte_order_mark(struct opening *opening) {
-    struct slice mark = slice_of("\xEF\xBB\xBF");
+    struct slice mark = slice_of(BYTE_ORDER_MARK);
     for (size_t length = 1; length <= mark.length; length++) {
         struct slice waiting;
         if (!intake_peek(opening->setup->intake, length, &waiting, opening->error))
@@ -99,10 +99,30 @@ bool opening_fail_empty(const struct opening *opening) {
                 opening->line > 1 ? " but for blank or skipped lines" : "");
 }
 
+/* Files that get mistaken for extracts, and that no encoding would mend. */
+static const char *describe_binary(struct slice line) {
+    static const struct {
+        size_t offset;
+        const char *mark, *description;
+    } kinds[] = {
+        {0, "\xD0\xCF\x11\xE0", "a spreadsheet workbook; save the sheet as CSV"},
+        {0, "PAR1", "a Parquet file; export it as CSV or JSON Lines"},
+        {0, "SEQ\6", "a SequenceFile; fixrec read turns it into CSV"},
+        {257, "ustar", "a tar archive; take the extract out of it first"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (slice_starts_with(slice_from(line, MIN(kinds[i].offset, line.length)), slice_of(kinds[i].mark)))
+            return kinds[i].description;
+    return NULL;
+}
+
 /* NULs are valid UTF-8, but in a first line they are the sign of UTF-16 with no byte-order mark. */
 bool opening_check_encoding(const struct opening *opening, struct slice line) {
     if (utf8_valid_length(line) == line.length && !memchr(line.data, 0, line.length))
         return true;
+    const char *binary = describe_binary(line);
+    if (binary != NULL)
+        return fail(opening->error, FIXREC_BAD_DATA, "%s: this is %s", opening->name, binary);
     return fail(opening->error, FIXREC_BAD_DATA, "%s:%ju: the line is not UTF-8 text" ENCODING_CURE,
                 opening->name, (uintmax_t)opening->line);
 }

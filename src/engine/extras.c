@@ -1,5 +1,6 @@
 #include "engine/extras.h"
 
+#include "io/path.h"
 #include "text/show.h"
 
 #include <unistd.h>
@@ -10,6 +11,8 @@ void extras_protect(struct extras *extras, const char *path) {
 
 bool extras_claim(struct extras *extras, const char *option, const char *path, struct error *error) {
     path = strcmp(path, "-") == 0 ? "/dev/fd/1" : path;
+    if (!is_gcs_url(path) && !check_not_address(path, error))
+        return false;
     for (size_t i = 0; i < extras->path_count; i++) {
         const char *other = extras->paths[i];
         if (is_gcs_url(path) ? strcmp(path, other) == 0 : !is_gcs_url(other) && same_file(path, other))
@@ -30,6 +33,7 @@ static struct sink *keep(struct extras *extras, struct sink *sink) {
 struct sink *extras_open(struct extras *extras, const char *path, struct sink_options options,
                          struct error *error) {
     options.cancelled = extras->cancelled;
+    options.no_folders = extras->no_folders;
     if (strcmp(path, "-") == 0)
         return keep(extras, sink_of_fd(STDOUT_FILENO, "standard output", extras->cancelled, extras->arena));
     if (is_gcs_url(path))

@@ -8,6 +8,7 @@ struct extras {
     struct gcs *gcs;
     const atomic_bool *cancelled;
     struct arena *arena;
+    bool no_folders;
     const char **paths; /* that the job reads or has claimed, which nothing more may overwrite */
     size_t path_count;
     struct sink **sinks;

@@ -74,7 +74,7 @@ static bool take_ending(struct slice *name, const char *endings) {
 
 static bool is_json_lines(const struct input_settings *settings, const char *path) {
     struct slice name = slice_of(path);
-    take_ending(&name, ".gz .zst .zip");
+    take_ending(&name, ".gz .gzip .zst .zstd .zip");
     return settings->from == EXTRACT_BY_NAME ? take_ending(&name, ".jsonl .ndjson .json")
                                              : settings->from == EXTRACT_JSONL;
 }

@@ -180,7 +180,8 @@ static bool begin_run(fixrec_job *job, struct error *error) {
         job->options.threads = (int64_t)MIN(cpu_count(), MAX_THREADS);
     job->gcs = gcs_new(&job->options.gcs, &job->cancelled, &job->arena);
     job->run_arena = arena_child(&job->arena);
-    job->extras = (struct extras){job->gcs, &job->cancelled, arena_child(job->run_arena)};
+    job->extras = (struct extras){job->gcs, &job->cancelled, arena_child(job->run_arena),
+                                  .no_folders = job->options.files.no_folders};
     job->account = (struct account){&job->options, &job->listeners,          &job->cancelled,
                                     &job->summary, .start = clock_seconds(), .input_name = "input"};
     protect_inputs(job);

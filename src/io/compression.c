@@ -27,7 +27,7 @@ enum compression compression_of_name(const char *path) {
     const char *ending = strrchr(path, '.');
     if (ending == NULL)
         return COMPRESS_NONE;
-    if (strcasecmp(ending, ".gz") == 0)
+    if (strcasecmp(ending, ".gz") == 0 || strcasecmp(ending, ".gzip") == 0)
         return COMPRESS_GZIP;
     if (strcasecmp(ending, ".zst") == 0 || strcasecmp(ending, ".zstd") == 0)
         return COMPRESS_ZSTD;

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -107,6 +108,15 @@ bool same_file(const char *a, const char *b) {
     char future_a[PATH_MAX];
     char future_b[PATH_MAX];
     return future_path(a, future_a) && future_path(b, future_b) && strcmp(future_a, future_b) == 0;
+}
+
+bool check_not_address(const char *path, struct error *error) {
+    const char *after_scheme = path + strcspn(path, ":/.");
+    bool is_address = strncmp(after_scheme, "://", 3) == 0 || strncasecmp(path, "gs:/", 4) == 0;
+    return !is_address || fail(error, FIXREC_BAD_USAGE,
+                               "%s looks like an address, and only gs://bucket/object is known; use a pipe "
+                               "to or from the service's own tool, or begin a local path with ./",
+                               path);
 }
 
 bool check_not_folder(const char *path, struct error *error) {

@@ -19,6 +19,9 @@ int path_descriptor(const char *path);
 /* A hidden name in the same folder: ".NAME" and the ending. */
 const char *path_beside(const char *path, const char *ending, struct arena *arena);
 
+/* Fails, as bad usage, for the likes of s3://bucket/name, which would otherwise make a folder named s3:. */
+bool check_not_address(const char *path, struct error *error);
+
 /* Fails, as bad usage, if the path ends in a slash or names a folder. */
 bool check_not_folder(const char *path, struct error *error);
 

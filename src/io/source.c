@@ -1,6 +1,7 @@
 #include "io/source.h"
 
 #include "io/descriptor.h"
+#include "io/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,6 +53,8 @@ struct source *source_of_fd(int fd, const char *name, const atomic_bool *cancell
 
 struct source *source_of_file(const char *path, const atomic_bool *cancelled, struct arena *arena,
                               struct error *error) {
+    if (!check_not_address(path, error))
+        return NULL;
     int *fd = ARENA_NEW(arena, int);
     close_with_arena(fd, arena);
     /* Without O_NONBLOCK, the wait for a named pipe's writer could not be cancelled. */

@@ -139,7 +139,7 @@ static bool refuse_stale(struct search *search, struct error *error) {
                 (const char *)search->names->data, search->count > NAMES_SHOWN ? " and more" : "",
                 several ? "are" : "is",
                 keeps_files(search->output) ? "would be left among this run's parts"
-                                            : "--skip-empty would leave that in place of this run's output",
+                                            : "under --skip-empty would pass for this run's output",
                 several ? "them" : "it");
 }
 

@@ -42,7 +42,7 @@ static bool choose_naming(struct output *output, struct error *error) {
     }
     output->in_cloud = output->name != NULL && is_gcs_url(output->name);
     output->is_stream = output->name == NULL || (!output->in_cloud && is_stream_path(output->name, arena));
-    return true;
+    return output->name == NULL || output->in_cloud || check_not_address(output->name, error);
 }
 
 static bool choose_compression(struct output *output, struct error *error) {
@@ -52,7 +52,8 @@ static bool choose_compression(struct output *output, struct error *error) {
     const char *foreign = foreign_compressor_of_name(ending);
     if (foreign != NULL && asked != COMPRESS_NONE)
         return fail(error, FIXREC_BAD_USAGE,
-                    "%s is named like a %s file; use .gz, .zst or .zip, or pipe the output through %s",
+                    "%s is named like the output of %s; use .gz, .zst or .zip, pipe the output through %s, "
+                    "or give --compress none",
                     output->name, foreign, foreign);
     output->compression = asked != COMPRESS_BY_NAME ? asked : named;
     return output->compression == named || output->compression == COMPRESS_NONE || named == COMPRESS_NONE ||

@@ -104,13 +104,13 @@ bool output_publish(struct output *output, struct error *error) {
 }
 
 void output_report(const struct output *output, struct buffer *json) {
-    buffer_printf(json, ",\n  \"files\": [");
+    buffer_printf(json, ",\"files\":[");
     for (size_t i = 0; i < output->kept_count; i++) {
         const struct output_file *file = output->files[i];
-        buffer_printf(json, "%s\n    {\"name\": ", i > 0 ? "," : "");
+        buffer_printf(json, "%s{\"name\":", i > 0 ? "," : "");
         append_json_string(json, slice_of(file->path != NULL ? file->path : "-"));
-        buffer_printf(json, ", \"rows\": %" PRIu64 ", \"bytes\": %" PRIu64 "}", file->rows,
+        buffer_printf(json, ",\"rows\":%" PRIu64 ",\"bytes\":%" PRIu64 "}", file->rows,
                       file->container.length);
     }
-    buffer_printf(json, "%s]", output->kept_count > 0 ? "\n  " : "");
+    buffer_printf(json, "]");
 }

@@ -140,6 +140,12 @@ def test_appending_to_an_archive(fixrec, kind):
     assert path.read_bytes() == cut
 
 
+def test_a_long_ending_implies_compression_too(fixrec):
+    plain = fixrec.write(FIELDS, EXTRACT).ok()
+    fixrec.write(FIELDS, EXTRACT, "-o", "out.gzip").ok()
+    assert gzip.decompress((fixrec.folder / "out.gzip").read_bytes()) == plain
+
+
 def test_other_compressors_are_named(fixrec):
     fixrec.write(FIELDS, EXTRACT, "-o", "out.csv.xz").fails(2, "pipe the output through xz")
     fixrec("write", "layout.xml", fixrec.file("in.bz2", bz2.compress(EXTRACT))).fails(1, "with bzip2 first")

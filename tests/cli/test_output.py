@@ -80,6 +80,20 @@ def test_a_folder_is_not_an_output(fixrec, output):
         assert listing(fixrec) == []
 
 
+@pytest.mark.parametrize("option", ["--rejects", "--report"])
+def test_folders_are_forbidden_for_the_other_files_too(fixrec, option):
+    extract = EXTRACT + "x,c\n" if option == "--rejects" else EXTRACT
+    fixrec.write(FIELDS, extract, "-o", "out", option, "new/file", "--no-create-folders").fails(3, "new")
+    assert listing(fixrec) == []
+
+
+@pytest.mark.parametrize("option", ["-o", "--output-template", "--rejects", "--report", "--"])
+@pytest.mark.parametrize("address", ["s3://bucket/a", "hdfs:///a", "gs:/bucket/a", "GS://bucket/a"])
+def test_an_unknown_address_is_not_taken_for_a_local_path(fixrec, option, address):
+    fixrec.write(FIELDS, EXTRACT, option, address).fails(2, address, "gs://bucket")
+    assert listing(fixrec) == []
+
+
 def test_the_longest_name_works(fixrec):
     name = "a" + "é" * 127
     for options in ([], ["--append"]):

@@ -137,6 +137,12 @@ def test_a_row_whose_value_cannot_name_a_file_is_bad(fixrec, value):
     assert files(fixrec) == {"a": b"1\n3\n"}
 
 
+@pytest.mark.parametrize("template", ["gs://{field:k}/a", "gs://acme-{field:k}/a"])
+def test_a_value_never_chooses_the_bucket(fixrec, template):
+    result = fixrec.write('<text name="k" width="1"/>', "k\nX\n", "--output-template", template)
+    result.fails(2, "cannot choose the bucket")
+
+
 def test_two_series_never_share_a_file(fixrec):
     extract = "id,kind\n1,a1\n" + "2,a\n" * 11
     result = fixrec.write(FIELDS, extract, "--output-template", "out/{field:kind}{part}", "--split-every", 1)

@@ -22,4 +22,5 @@ def test_a_large_zip_file(fixrec):
 
 def test_a_large_zip_stream(fixrec):
     assert_whole(fixrec.file("out.zip", fixrec.write(FIELDS, EXTRACT, "--compress", "zip").ok()))
-    assert fixrec("read", "layout.xml", "out.zip").ok() == EXTRACT.encode()
+    # A stream cannot announce Zip64 before its data, and libarchive needs that to read from front to back.
+    fixrec("read", "layout.xml", "out.zip").fails(1, "unzip it first")

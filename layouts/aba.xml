@@ -3,6 +3,8 @@
 <layout name="aba">
   <fixed encoding="ASCII" record-delimiter="crlf" final-delimiter="false"/>
   <defaults>
+    <!-- The clearing system's character set. -->
+    <text unmappable="transliterate" characters="A-Za-z0-9 !#$%&amp;'()*+,./:;=?@[]^_-"/>
     <integer pad="0" sign="none"/>
     <decimal scale="2" point="implied" pad="0" sign="none"/>
   </defaults>
@@ -18,13 +20,14 @@
   <param name="transaction_code" type="digits" default="53" values="13|50|51|52|53|54|55|56|57"
          help="Unless a column has it: 13 is a debit, 50 a credit and 53 pay"/>
   <param name="balance" default="no" values="yes|no" help="Whether to balance the file against the trace account"/>
-  <param name="reel" type="integer" default="1"/>
+  <param name="reel" type="integer" default="1" help="The reel sequence number"/>
 
   <column name="bsb" stored-in="detail.bsb" help="6 digits, with or without the hyphen"/>
   <column name="account" help="Up to 9 characters"/>
   <column name="amount" help="In dollars"/>
   <column name="name" help="The account's title; cut to 32 characters"/>
   <column name="reference" help="Up to 18 characters for the payee's statement; the description if there is no such column"/>
+  <column name="transaction_code" help="13 is a debit, 50 a credit and 53 pay"/>
   <column name="indicator" help="N, T, W, X or Y"/>
   <column name="withholding_tax" help="In dollars"/>
 
@@ -45,9 +48,9 @@
     <integer name="reel" width="2" value="$reel"/>
     <text name="bank" width="3" case="upper" value="$bank"/>
     <filler width="7"/>
-    <text name="user_name" width="26" unmappable="transliterate" value="$user_name"/>
+    <text name="user_name" width="26" value="$user_name"/>
     <digits name="user_id" width="6" value="$user_id"/>
-    <text name="description" width="12" unmappable="transliterate" value="$description"/>
+    <text name="description" width="12" value="$description"/>
     <date name="date" format="%d%m%y" value="$date"/>
     <filler name="time" width="4"/>
     <filler width="36"/>
@@ -57,15 +60,16 @@
     <constant name="record_type">1</constant>
     <text name="bsb" width="7" null="error"
           value="if(like(bsb, '999999') or like(bsb, '999 999'), concat(left(bsb, 3), '-', right(bsb, 3)), bsb)"/>
-    <text name="account" width="9" justify="right" null="error" sensitive="true"/>
+    <text name="account" width="9" justify="right" null="error" unmappable="error" sensitive="true"/>
     <text name="indicator" width="1" case="upper" values="N|T|W|X|Y" optional="true"/>
     <digits name="transaction_code" width="2" values="13|50|51|52|53|54|55|56|57" fallback="$transaction_code"/>
     <decimal name="amount" width="10"/>
-    <text name="name" width="32" null="error" unmappable="transliterate" overflow="truncate"/>
-    <text name="reference" width="18" unmappable="transliterate" fallback="$description"/>
+    <text name="name" width="32" null="error" overflow="truncate"/>
+    <text name="reference" width="18" fallback="$description"/>
     <text name="trace_bsb" width="7" fallback="own_bsb()"/>
-    <text name="trace_account" width="9" justify="right" null="error" sensitive="true" fallback="$trace_account"/>
-    <text name="remitter" width="16" unmappable="transliterate" fallback="own_name()"/>
+    <text name="trace_account" width="9" justify="right" null="error" unmappable="error" sensitive="true"
+          fallback="$trace_account"/>
+    <text name="remitter" width="16" fallback="own_name()"/>
     <decimal name="withholding_tax" width="8" default="0" optional="true"/>
     <assert name="bsb_check" test="like(detail.bsb, '999-999') and like(detail.trace_bsb, '999-999')"
             message="a BSB needs 6 digits; if a spreadsheet dropped a leading zero, export the column as text"/>
@@ -79,15 +83,15 @@
   <trailer name="offset" as="detail" length="120" when="$balance = 'yes' and debits() != credits()">
     <constant name="record_type">1</constant>
     <text name="bsb" width="7" value="own_bsb()"/>
-    <text name="account" width="9" justify="right" value="$trace_account"/>
+    <text name="account" width="9" justify="right" unmappable="error" value="$trace_account"/>
     <filler width="1"/>
     <digits name="transaction_code" width="2" value="if(credits() gt debits(), '13', '50')"/>
     <decimal name="amount" width="10" value="abs(credits() - debits())"/>
-    <text name="name" width="32" unmappable="transliterate" value="$user_name"/>
-    <text name="reference" width="18" unmappable="transliterate" value="$description"/>
+    <text name="name" width="32" value="$user_name"/>
+    <text name="reference" width="18" value="$description"/>
     <text name="trace_bsb" width="7" value="own_bsb()"/>
-    <text name="trace_account" width="9" justify="right" value="$trace_account"/>
-    <text name="remitter" width="16" unmappable="transliterate" value="own_name()"/>
+    <text name="trace_account" width="9" justify="right" unmappable="error" value="$trace_account"/>
+    <text name="remitter" width="16" value="own_name()"/>
     <decimal name="withholding_tax" width="8" value="0"/>
   </trailer>
 

@@ -17,8 +17,8 @@
   <param name="transaction_code" type="digits" default="200" help="Unless a column has it; 200 is a payroll deposit"/>
   <param name="currency" default="CAD" values="CAD|USD"/>
   <param name="return_institution" type="digits" default="" help="Where payments that fail go back to"/>
-  <param name="return_transit" type="digits" default=""/>
-  <param name="return_account" default="" sensitive="true"/>
+  <param name="return_transit" type="digits" default="" help="That branch"/>
+  <param name="return_account" default="" sensitive="true" help="That account"/>
 
   <column name="institution" help="The bank's 3 digits"/>
   <column name="transit" help="The branch's 5 digits"/>
@@ -26,6 +26,7 @@
   <column name="amount" help="In dollars"/>
   <column name="name" help="Cut to 30 characters"/>
   <column name="type" optional="true" stored-in="line.type" help="credit or debit; or C or D"/>
+  <column name="date" help="The day of payment"/>
   <column name="reference" help="Up to 19 characters, such as an employee number"/>
 
   <define name="own_name" value="coalesce($short_name, $long_name)"/>

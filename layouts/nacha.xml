@@ -22,7 +22,7 @@
   <param name="reference" default="" help="Up to 8 characters of the sender's own"/>
   <param name="offset_account" default="" sensitive="true" help="Balances each batch against this account"/>
   <param name="offset_routing" type="digits" default="" help="Its routing number, if it is not the destination"/>
-  <param name="offset_account_type" default="checking" values="checking|savings"/>
+  <param name="offset_account_type" default="checking" values="checking|savings" help="Its type"/>
 
   <column name="routing" help="The receiving bank's 9 digits"/>
   <column name="account" help="Up to 17 characters"/>
@@ -33,6 +33,7 @@
   <column name="transaction_code" help="In place of type and account_type, as for prenotes"/>
   <column name="id" help="Up to 15 characters, such as an employee number"/>
   <column name="addenda" help="Up to 80 characters; any length for CTX"/>
+  <column name="effective_date" help="The day of payment; a change begins a new batch"/>
   <column name="trace" help="15 digits, in place of those that are counted"/>
   <column name="return_reason" help="Makes the entry a return"/>
   <column name="change_code" help="Makes the entry a notification of change"/>
@@ -216,6 +217,11 @@
             message="has a wrong check digit"/>
     <assert name="account_check" on="write" test="not is_damaged_number(account)"
             message="has an exponent or a decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
+    <assert name="name_check" on="write" test="name != ''" message="an entry needs a name"/>
+    <assert name="code_check" on="write"
+            test="entry.transaction_code ge 21 and entry.transaction_code le 56 and entry.transaction_code mod 10 != 0
+                  and entry.transaction_code not in (25, 35, 45)"
+            message="is no transaction code"/>
     <assert name="amount_check" on="write"
             test="if(entry.amount = 0, entry.transaction_code mod 5 != 2, entry.transaction_code mod 5 != 3)"
             message="a payment needs an amount, and a prenote must have none"/>

@@ -82,8 +82,15 @@ def random_rows(seed, count):
     rows, branch = [], 0
     for _ in range(count):
         branch += chance.random() < chance.choice([0.01, 0.3])
-        rows.append((branch, chance.choice("CD"), chance.randrange(10 ** 8), chance.randrange(10 ** 9),
-                     chance.choice(["", "", "memo"])))
+        rows.append(
+            (
+                branch,
+                chance.choice("CD"),
+                chance.randrange(10**8),
+                chance.randrange(10**9),
+                chance.choice(["", "", "memo"]),
+            )
+        )
     return rows
 
 
@@ -98,8 +105,10 @@ def file_of(groups):
         lines.append(f"B{number:04}{rows[0][0]:04}")
         for line, (_, side, bank, cents, memo) in enumerate(rows, 1):
             lines += [f"E{line:05}{side}{bank:08}{cents:010}"] + [f"N{memo:20}"] * bool(memo)
-        lines.append(f"T{sum(1 + bool(row[4]) for row in rows):06}{sum(row[2] for row in rows) % 10**10:010}"
-                     f"{sum(row[3] for row in rows if row[1] == 'D'):012}")
+        lines.append(
+            f"T{sum(1 + bool(row[4]) for row in rows):06}{sum(row[2] for row in rows) % 10**10:010}"
+            f"{sum(row[3] for row in rows if row[1] == 'D'):012}"
+        )
     return "\n".join([*lines, f"Z{len(groups):04}", ""]).encode()
 
 
@@ -119,9 +128,13 @@ def test_a_feed_is_written_and_gives_its_table_back(fixrec):
 
 def test_nothing_in_a_file_is_out_of_reach(fixrec):
     name = layout(fixrec, payments())
-    assert fixrec("read", name, "--record", "file_header", stdin=FILE).ok() == \
-        b"company,created,entries\nACME,2027-01-31,3\n"
-    records = [json.loads(line) for line in fixrec("read", name, "--to", "jsonl", stdin=FILE).ok().splitlines()]
+    assert (
+        fixrec("read", name, "--record", "file_header", stdin=FILE).ok()
+        == b"company,created,entries\nACME,2027-01-31,3\n"
+    )
+    records = [
+        json.loads(line) for line in fixrec("read", name, "--to", "jsonl", stdin=FILE).ok().splitlines()
+    ]
     assert [record["record"][0] for record in records] == list("fbeenbbebf")
     assert records[5] == {"record": "batch_trailer", "records": 3, "hash": 33, "debits": 1.5}
     fixrec("read", name, "--record", "entri", stdin=FILE).fails(2, "entry")
@@ -144,14 +157,23 @@ def test_threads_and_chunks_change_nothing(fixrec, threads, chunk):
 def test_gathering_is_stable(fixrec, threads, chunk):
     rows = random_rows(5, 2000)
     random.Random(6).shuffle(rows)
-    done = write(fixrec, payments('unsorted="gather"'), extract_of(rows), *SET, "--threads", threads,
-                 env={"FIXREC_CHUNK_BYTES": str(chunk)})
+    done = write(
+        fixrec,
+        payments('unsorted="gather"'),
+        extract_of(rows),
+        *SET,
+        "--threads",
+        threads,
+        env={"FIXREC_CHUNK_BYTES": str(chunk)},
+    )
     assert done.ok() == file_of(grouped(rows))
 
 
 def test_gathering_more_than_memory_holds(fixrec):
-    body = ('<group by="key" unsorted="gather"><record><integer name="key" width="2"/>'
-            '<integer name="n" width="6"/><text name="text" width="400"/></record></group>')
+    body = (
+        '<group by="key" unsorted="gather"><record><integer name="key" width="2"/>'
+        '<integer name="n" width="6"/><text name="text" width="400"/></record></group>'
+    )
     rows = [(n * 7 % 10, n) for n in range(100_000)]
     out = write(fixrec, body, "key,n,text\n" + "".join(f"{k},{n},{'x' * 400}\n" for k, n in rows)).ok()
     assert [(int(line[:2]), int(line[2:8])) for line in out.splitlines()] == sum(grouped(rows), [])
@@ -170,14 +192,15 @@ def test_any_changed_digit_of_a_computed_or_totalled_field_is_caught(fixrec):
     for number, span in spans.items():
         for at in range(*span):
             line = lines[number]
-            changed = line[:at] + b"%d" % ((line[at] - 47) % 10) + line[at + 1:]
-            data = b"".join(lines[:number] + [changed] + lines[number + 1:])
+            changed = line[:at] + b"%d" % ((line[at] - 47) % 10) + line[at + 1 :]
+            data = b"".join(lines[:number] + [changed] + lines[number + 1 :])
             fixrec("check", name, "-", stdin=data).fails(1, "is in the file, but")
 
 
 def test_a_difference_names_the_record_the_field_and_both_values(fixrec):
-    fixrec("check", layout(fixrec, payments()), "-", stdin=FILE.replace(b"0000000150\nE", b"0000000151\nE")) \
-        .fails(1, "record 6", "batch_trailer", "debits", '"1.50"', '"1.51"')
+    fixrec(
+        "check", layout(fixrec, payments()), "-", stdin=FILE.replace(b"0000000150\nE", b"0000000151\nE")
+    ).fails(1, "record 6", "batch_trailer", "debits", '"1.50"', '"1.51"')
 
 
 def test_a_file_that_is_cut_off_or_out_of_order_is_refused(fixrec):
@@ -186,7 +209,7 @@ def test_a_file_that_is_cut_off_or_out_of_order_is_refused(fixrec):
         assert fixrec("check", name, "-", stdin=FILE[:length]).status == 1, length
     lines = FILE.splitlines(keepends=True)
     for number in range(len(lines)):
-        for changed in lines[:number] + lines[number + 1:], lines[:number + 1] + lines[number:]:
+        for changed in lines[:number] + lines[number + 1 :], lines[: number + 1] + lines[number:]:
             assert fixrec("check", name, "-", stdin=b"".join(changed)).status == 1, changed
     fixrec("check", name, "-", stdin=FILE.replace(b"Nrent", b"Xrent")).fails(1, "record 5", "belongs here")
 
@@ -198,16 +221,20 @@ def test_a_total_that_does_not_fit(fixrec):
 
 
 def test_a_hash_keeps_its_low_digits(fixrec):
-    body = ('<record name="r"><digits name="bank" width="8"/></record><trailer>'
-            '<integer name="hash" width="10" pad="0" value="sum(r.bank) mod 10000000000"/></trailer>')
+    body = (
+        '<record name="r"><digits name="bank" width="8"/></record><trailer>'
+        '<integer name="hash" width="10" pad="0" value="sum(r.bank) mod 10000000000"/></trailer>'
+    )
     assert write(fixrec, body, "bank\n" + "99999999\n" * 101).ok().endswith(b"\n0099999899\n")
 
 
 def test_sums_are_exact_at_any_size_and_add_what_is_written(fixrec):
     chance = random.Random(3)
-    cents = [chance.randrange(-10 ** size, 10 ** size) for size in [3, 17, 18, 19, 30] for _ in range(200)]
-    body = ('<record name="r"><constant>R</constant><decimal name="a" width="40" scale="2" round="down"/>'
-            "</record>" + total("sum(r.a)", 'width="40" scale="2" point="implied"'))
+    cents = [chance.randrange(-(10**size), 10**size) for size in [3, 17, 18, 19, 30] for _ in range(200)]
+    body = (
+        '<record name="r"><constant>R</constant><decimal name="a" width="40" scale="2" round="down"/>'
+        "</record>" + total("sum(r.a)", 'width="40" scale="2" point="implied"')
+    )
     extract = "a\n" + "".join(f"{'-' * (c < 0)}{abs(c) // 100}.{abs(c) % 100:02}9\n" for c in cents)
     out = write(fixrec, body, extract).ok()
     assert int(out.splitlines()[-1][1:]) == sum(cents)
@@ -216,8 +243,11 @@ def test_sums_are_exact_at_any_size_and_add_what_is_written(fixrec):
 
 @pytest.mark.parametrize("rows, fills, blocks", [(19, 0, 2), (20, 9, 3)])
 def test_blocks_are_filled_and_counted(fixrec, rows, fills, blocks):
-    body = (AMOUNT + total("ceiling(count(*) / 10)", 'width="1" scale="0"')
-            + '<fill multiple="10"><constant>999</constant></fill>')
+    body = (
+        AMOUNT
+        + total("ceiling(count(*) / 10)", 'width="1" scale="0"')
+        + '<fill multiple="10"><constant>999</constant></fill>'
+    )
     out = write(fixrec, body, "amount\n" + "1\n" * rows).ok()
     assert out == b"R  1.00\n" * rows + b"T%d\n" % blocks + b"999\n" * fills
     fixrec("check", "feed.xml", "-", stdin=out).ok()
@@ -226,8 +256,10 @@ def test_blocks_are_filled_and_counted(fixrec, rows, fills, blocks):
 
 def test_rejected_rows_leave_no_holes(fixrec):
     rows = random_rows(8, 300)
-    bad = [(b, s, 10 ** 8 if n % 7 == 0 else k, c, m * (1 + 9 * (n % 5 == 0)))
-           for n, (b, s, k, c, m) in enumerate(rows)]
+    bad = [
+        (b, s, 10**8 if n % 7 == 0 else k, c, m * (1 + 9 * (n % 5 == 0)))
+        for n, (b, s, k, c, m) in enumerate(rows)
+    ]
     done = write(fixrec, payments(), extract_of(bad), *SET, "--rejects", "bad.csv")
     assert done.status == 4
     assert done.out == file_of(grouped(row for row, other in zip(rows, bad) if row == other))
@@ -252,13 +284,24 @@ def test_nested_groups_with_running_totals(fixrec):
           <integer name="at" width="3" value="number(*)"/></record>
       </group></group>"""
     out = write(fixrec, body, "x,y,v\n1,1,5\n1,1,6\n1,2,7\n2,2,8\n").ok()
-    assert out.decode().splitlines() == ["A 2", "B 111", "R 5  5  3", "R 6 11  4", "B 2 7", "R 7 18  6",
-                                         "A 1", "B 1 8", "R 8  8  9"]
+    assert out.decode().splitlines() == [
+        "A 2",
+        "B 111",
+        "R 5  5  3",
+        "R 6 11  4",
+        "B 2 7",
+        "R 7 18  6",
+        "A 1",
+        "B 1 8",
+        "R 8  8  9",
+    ]
     assert fixrec("write", "feed.xml", stdin=fixrec("read", "feed.xml", stdin=out).ok()).ok() == out
 
 
 def test_caps_begin_new_groups(fixrec):
-    body = f'<group max-rows="3"><cap total="sum(r.amount)" max="10"/>{AMOUNT}{total("sum(r.amount)")}</group>'
+    body = (
+        f'<group max-rows="3"><cap total="sum(r.amount)" max="10"/>{AMOUNT}{total("sum(r.amount)")}</group>'
+    )
     out = write(fixrec, body, "amount\n1\n1\n1\n1\n9\n1\n").ok()
     assert [line[1:].strip() for line in out.splitlines() if line[:1] == b"T"] == [b"3.00", b"10.00", b"1.00"]
     write(fixrec, body, "amount\n1\n11\n").fails(1, "stdin:3", "cap")
@@ -266,9 +309,11 @@ def test_caps_begin_new_groups(fixrec):
 
 
 def test_a_balancing_record_counts_in_the_totals(fixrec):
-    body = (AMOUNT + '<trailer name="contra" as="r" when="sum(r.amount) != 0"><constant>C</constant>'
-            '<decimal name="amount" width="6" scale="2" value="-sum(r.amount)"/></trailer>'
-            + total("sum(r.amount) + count(r)"))
+    body = (
+        AMOUNT + '<trailer name="contra" as="r" when="sum(r.amount) != 0"><constant>C</constant>'
+        '<decimal name="amount" width="6" scale="2" value="-sum(r.amount)"/></trailer>'
+        + total("sum(r.amount) + count(r)")
+    )
     out = write(fixrec, body, "amount\n1.25\n2\n").ok()
     assert out == b"R  1.25\nR  2.00\nC -3.25\nT     3.00\n"
     assert fixrec("read", "feed.xml", stdin=out).ok() == b"amount\n1.25\n2.00\n"
@@ -277,13 +322,17 @@ def test_a_balancing_record_counts_in_the_totals(fixrec):
 
 @pytest.mark.parametrize("threads, chunk", WAYS)
 def test_rows_are_packed(fixrec, threads, chunk):
-    body = ('<group pack="3"><header><constant>P</constant><integer name="n" width="3" value="number(*)"/>'
-            '</header><record><integer name="v" width="3"/></record></group>')
+    body = (
+        '<group pack="3"><header><constant>P</constant><integer name="n" width="3" value="number(*)"/>'
+        '</header><record><integer name="v" width="3"/></record></group>'
+    )
     extract = "v\n" + "".join(f"{n}\n" for n in range(200))
     way = {"env": {"FIXREC_CHUNK_BYTES": str(chunk)}}
     out = write(fixrec, body, extract, "--threads", threads, **way).ok()
     assert out.decode().splitlines() == [
-        f"P{line + 1:3}" + "".join(f"{n:3}" for n in range(200)[line * 3:][:3]).ljust(9) for line in range(67)]
+        f"P{line + 1:3}" + "".join(f"{n:3}" for n in range(200)[line * 3 :][:3]).ljust(9)
+        for line in range(67)
+    ]
     assert fixrec("read", "feed.xml", stdin=out, **way).ok().decode() == extract
 
 
@@ -299,7 +348,8 @@ def test_records_are_chosen_by_conditions(fixrec):
 
 
 def test_a_fallback_is_computed_only_where_the_extract_lacks_the_column(fixrec):
-    body = '<record name="r"><integer name="trace" width="3" fallback="number(r)"/><text name="t" width="1"/></record>'
+    body = """<record name="r"><integer name="trace" width="3" fallback="number(r)"/>
+      <text name="t" width="1"/></record>"""
     assert write(fixrec, body, "t\na\nb\n").ok() == b"  1a\n  2b\n"
     assert write(fixrec, body, "t,trace\na,7\nb,7\n").ok() == b"  7a\n  7b\n"
     write(fixrec, body, "t,trace\na,\n").fails(1, "trace")
@@ -307,9 +357,11 @@ def test_a_fallback_is_computed_only_where_the_extract_lacks_the_column(fixrec):
 
 
 def test_assertions_about_rows_groups_and_the_file(fixrec):
-    body = ('<assert test="count(r) lt 4" message="too many rows"/><group by="key">'
-            '<assert test="r.amount != 0" message="no amount"/>'
-            f'<assert test="sum(r.amount) = 0" message="does not balance"/>{AMOUNT}</group>')
+    body = (
+        '<assert test="count(r) lt 4" message="too many rows"/><group by="key">'
+        '<assert test="r.amount != 0" message="no amount"/>'
+        f'<assert test="sum(r.amount) = 0" message="does not balance"/>{AMOUNT}</group>'
+    )
     write(fixrec, body, "key,amount\n1,5\n1,-5\n").ok()
     write(fixrec, body, "key,amount\n1,5\n1,0\n1,-5\n").fails(1, "stdin:3", "no amount")
     write(fixrec, body, "key,amount\n1,5\n2,-5\n").fails(1, "stdin:2", "does not balance", '"5.00"')
@@ -318,10 +370,13 @@ def test_assertions_about_rows_groups_and_the_file(fixrec):
 
 
 def test_parameters(fixrec):
-    body = """<param name="n" type="integer"/><param name="day" type="date" default="2027-01-31"/>
+    body = (
+        """<param name="n" type="integer"/><param name="day" type="date" default="2027-01-31"/>
       <param name="key" default="a" values="a|b" sensitive="true"/>
       <header><integer name="n" width="2" value="$n"/><date name="day" format="%m%d" value="$day"/>
-      <text name="key" width="1" value="$key"/></header>""" + AMOUNT
+      <text name="key" width="1" value="$key"/></header>"""
+        + AMOUNT
+    )
     assert write(fixrec, body, "amount\n", "--set", "n=7").ok() == b" 70131a\n"
     fixrec.file("values", "\ufeff# ours\r\nn = 8\r\n\r\nkey=b\r\n")
     assert write(fixrec, body, "amount\n", "--set-file", "values", "--set", "n=9").ok() == b" 90131b\n"
@@ -333,9 +388,12 @@ def test_parameters(fixrec):
 
 def test_a_layout_extends_another(fixrec):
     layout(fixrec, payments(), "base.xml")
-    fixrec.file("own.xml", """<layout extends="base.xml"><param name="company" default="OWN"/>
+    fixrec.file(
+        "own.xml",
+        """<layout extends="base.xml"><param name="company" default="OWN"/>
       <record name="entry"><text name="side" case="lower"/><remove name="line"/>
-        <insert after="amount"><constant>!</constant></insert></record></layout>""")
+        <insert after="amount"><constant>!</constant></insert></record></layout>""",
+    )
     lines = fixrec("write", "own.xml", stdin=EXTRACT).ok().splitlines()
     assert lines[0].startswith(b"HOWN ") and lines[2] == b"Ed000000110000000150!"
     fixrec.file("own.xml", '<layout extends="base.xml"><record name="entri"/></layout>')
@@ -351,18 +409,21 @@ def test_the_report_has_each_trailers_totals(fixrec):
         assert json.loads((fixrec.folder / name).read_text(), parse_float=str)["totals"] == [
             {"record": "batch_trailer", "fields": {"records": 3, "hash": 33, "debits": "1.50"}},
             {"record": "batch_trailer", "fields": {"records": 1, "hash": 33, "debits": "0.05"}},
-            {"record": "file_trailer", "fields": {"batches": 2}}]
+            {"record": "file_trailer", "fields": {"batches": 2}},
+        ]
 
 
 def test_each_part_is_a_whole_file(fixrec):
     rows = random_rows(4, 250)
     write(fixrec, payments(), extract_of(rows), *SET, "-o", "p.dat", "--split-every", 100).ok()
     for part in range(3):
-        assert (fixrec.folder / f"p{part}.dat").read_bytes() == file_of(grouped(rows[part * 100:][:100]))
+        assert (fixrec.folder / f"p{part}.dat").read_bytes() == file_of(grouped(rows[part * 100 :][:100]))
 
 
 def test_appending_goes_on_counting_but_never_follows_a_trailer(fixrec):
-    body = '<record name="r"><integer name="n" width="2" value="number(r)"/><text name="t" width="1"/></record>'
+    body = (
+        '<record name="r"><integer name="n" width="2" value="number(r)"/><text name="t" width="1"/></record>'
+    )
     for _ in range(2):
         write(fixrec, body, "t\na\n", "-o", "log", "--append").ok()
     assert (fixrec.folder / "log").read_bytes() == b" 1a\n 2a\n"
@@ -376,8 +437,14 @@ def test_a_stream_gets_no_trailer_after_a_bad_row(fixrec):
     assert (done.status, done.out) == (1, b"R  1.00\n")
 
 
-@pytest.mark.parametrize("head", ['<delimited separator="|"/>', '<delimited preset="mysql"/>',
-                                  '<delimited encoding="UTF-16" quote-mode="all"/>'])
+@pytest.mark.parametrize(
+    "head",
+    [
+        '<delimited separator="|"/>',
+        '<delimited preset="mysql"/>',
+        '<delimited encoding="UTF-16" quote-mode="all"/>',
+    ],
+)
 @pytest.mark.parametrize("threads, chunk", WAYS[1:])
 def test_a_delimited_feed_is_verified_too(fixrec, head, threads, chunk):
     body = head + payments().replace('width="20"', "")
@@ -390,15 +457,22 @@ def test_a_delimited_feed_is_verified_too(fixrec, head, threads, chunk):
     bank = str(rows[150][2]).encode(encoding)
     changed = out.replace(bank, str(rows[150][2] ^ 1).encode(encoding))
     fixrec("check", "feed.xml", "-", stdin=changed, **way).fails(1, "batch_trailer", "hash")
-    fixrec("check", "feed.xml", "-", stdin=out[:out.rindex("Z".encode(encoding))], **way).fails(1)
+    fixrec("check", "feed.xml", "-", stdin=out[: out.rindex("Z".encode(encoding))], **way).fails(1)
 
 
 def test_records_of_a_delimited_feed_are_counted_and_told_apart(fixrec):
-    body = ('<delimited record-delimiter="lf"/><record name="r"><constant>R</constant><text name="t"/></record>'
-            + total("count(*)", 'scale="0"'))
+    body = (
+        '<delimited record-delimiter="lf"/><record name="r"><constant>R</constant><text name="t"/></record>'
+        + total("count(*)", 'scale="0"')
+    )
     assert write(fixrec, body, 't\n"a\nb"\n').ok() == b'R,"a\nb"\nT,2\n'
-    for data, words in [("R,a\nX,2\n", "constants"), ("R\nT,2\n", "1 value"), ("R,a,b\nT,2\n", "3 values"),
-                        ('R,"a"b\nT,2\n', "closing quote"), ("R,a\nT,x\n", "not a number")]:
+    for data, words in [
+        ("R,a\nX,2\n", "constants"),
+        ("R\nT,2\n", "1 value"),
+        ("R,a,b\nT,2\n", "3 values"),
+        ('R,"a"b\nT,2\n', "closing quote"),
+        ("R,a\nT,x\n", "not a number"),
+    ]:
         fixrec("check", "feed.xml", "-", stdin=data).fails(1, words)
 
 
@@ -409,15 +483,18 @@ def test_computed_fields_of_a_sequence_file_are_verified(fixrec):
     fixrec("check", "feed.xml", "-", stdin=out.replace(b"21,42", b"21,43")).fails(1, '"43"', '"42"')
 
 
-@pytest.mark.parametrize("body, words", [
-    (AMOUNT + total("sum(r.amont)"), ["amont", "the nearest is amount"]),
-    (AMOUNT + total("r.amount"), ["many values"]),
-    (AMOUNT + total("sum(amount)"), ["decimal()"]),
-    (AMOUNT + total("$nobody"), ["<param>"]),
-    (AMOUNT + total("trailer.total"), ["itself"]),
-    (total("1") + AMOUNT, ["order"]),
-    ('<record><integer name="n" width="1" value="count(record)"/></record>', ["not known until"]),
-    ('<record when="number(record) lt 3"><text name="a" width="1"/></record>', ["counts"]),
-])
+@pytest.mark.parametrize(
+    "body, words",
+    [
+        (AMOUNT + total("sum(r.amont)"), ["amont", "the nearest is amount"]),
+        (AMOUNT + total("r.amount"), ["many values"]),
+        (AMOUNT + total("sum(amount)"), ["decimal()"]),
+        (AMOUNT + total("$nobody"), ["<param>"]),
+        (AMOUNT + total("trailer.total"), ["itself"]),
+        (total("1") + AMOUNT, ["order"]),
+        ('<record><integer name="n" width="1" value="count(record)"/></record>', ["not known until"]),
+        ('<record when="number(record) lt 3"><text name="a" width="1"/></record>', ["counts"]),
+    ],
+)
 def test_a_bad_feed_gets_its_cause(fixrec, body, words):
     fixrec("check", layout(fixrec, body)).fails(2, "feed.xml:1", *words)

@@ -4,6 +4,16 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+/* Files' names come into messages as they are, and must not drive a terminal or forge a line of a log. */
+static void mask_controls(uint8_t *at) {
+    for (; *at != '\0'; at++) {
+        if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0)
+            at[0] = at[1] = '?';
+        else if (*at < ' ' || *at == 0x7F)
+            *at = '?';
+    }
+}
+
 void error_set(struct error *error, fixrec_status status, const char *format, ...) {
     if (failed(error))
         return;
@@ -11,6 +21,7 @@ void error_set(struct error *error, fixrec_status status, const char *format, ..
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
+    mask_controls((uint8_t *)error->message);
     error->status = status;
 }
 

@@ -77,6 +77,15 @@ def test_bad_usage(fixrec, pay, arguments, message):
     assert result.out == b""
 
 
+def test_a_files_name_cannot_drive_the_terminal(fixrec):
+    name, layout = "a\x1b[2J\x9b\n", fixrec.layout('<text name="a" width="1"/>')
+    missing = fixrec("write", layout, name)
+    empty = fixrec("write", layout, fixrec.file(name, ""))
+    existing = fixrec("write", layout, "-o", name, "--no-clobber", stdin="a\nx\n")
+    for result in missing, empty, existing:
+        assert result.status != 0 and "[2J" in result.err and result.err[:-1].isprintable()
+
+
 def test_bad_rows_come_before_one_closing_line(fixrec):
     result = fixrec.write(PAY, "name,pay\nAda,2.665\nBo,1\nCy,x\n", "-o", "feed.dat", "--quiet")
     lines = result.err.splitlines()

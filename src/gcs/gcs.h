@@ -20,6 +20,9 @@ static inline bool is_gcs_url(const char *path) {
     return strncmp(path, "gs://", 5) == 0;
 }
 
+/* Fails, as bad usage, unless a gs:// URL names an object. Nothing is contacted. */
+bool gcs_check_url(const char *url, struct arena *arena, struct error *error);
+
 /* Loads nothing and contacts nobody until an object is opened. Its arena must outlive those of its objects.
  */
 struct gcs *gcs_new(const struct gcs_options *options, const atomic_bool *cancelled, struct arena *arena);

@@ -42,13 +42,22 @@ static bool parse_url(struct object *object, struct gcs *gcs, const char *url, s
                 object->shown);
 }
 
-bool object_open(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,
-                 struct error *error) {
+static bool parse_object_url(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,
+                             struct error *error) {
     if (!parse_url(object, gcs, url, arena, error))
         return false;
     const char *fault = check_name(object->name);
-    return fault == NULL ? service_start(gcs, error)
-                         : fail(error, FIXREC_BAD_USAGE, "%s %s", object->shown, fault);
+    return fault == NULL || fail(error, FIXREC_BAD_USAGE, "%s %s", object->shown, fault);
+}
+
+bool gcs_check_url(const char *url, struct arena *arena, struct error *error) {
+    struct object unused;
+    return parse_object_url(&unused, NULL, url, arena, error);
+}
+
+bool object_open(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,
+                 struct error *error) {
+    return parse_object_url(object, gcs, url, arena, error) && service_start(gcs, error);
 }
 
 bool object_open_prefix(struct object *object, struct gcs *gcs, const char *url, struct arena *arena,

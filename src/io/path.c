@@ -113,10 +113,11 @@ bool same_file(const char *a, const char *b) {
 bool check_not_address(const char *path, struct error *error) {
     const char *after_scheme = path + strcspn(path, ":/.");
     bool is_address = strncmp(after_scheme, "://", 3) == 0 || strncasecmp(path, "gs:/", 4) == 0;
-    return !is_address || fail(error, FIXREC_BAD_USAGE,
-                               "%s looks like an address, and only gs://bucket/object is known; use a pipe "
-                               "to or from the service's own tool, or begin a local path with ./",
-                               path);
+    return !is_address ||
+           fail(error, FIXREC_BAD_USAGE,
+                "%s looks like an address, but only an input or an output can have one, as "
+                "gs://bucket/object; for other services use a pipe, and begin such a local path with ./",
+                path);
 }
 
 bool check_not_folder(const char *path, struct error *error) {

@@ -37,7 +37,8 @@ static bool choose_naming(struct output *output, struct error *error) {
     } else if (options->path != NULL && strcmp(options->path, "-") != 0) {
         output->name = options->path;
         output->naming = naming_of_path(options->path, options->split_every > 0, arena);
-        if (!is_gcs_url(options->path) && !check_not_folder(options->path, error))
+        if (!(is_gcs_url(options->path) ? gcs_check_url(options->path, arena, error)
+                                        : check_not_folder(options->path, error)))
             return false;
     }
     output->in_cloud = output->name != NULL && is_gcs_url(output->name);

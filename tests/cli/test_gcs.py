@@ -126,6 +126,12 @@ def test_a_header_that_looks_ahead_is_written(client, storage, fixrec):
     assert holds(storage, {"out.dat": b"11000\n" + EXPECTED[LARGE]})
 
 
+@pytest.mark.parametrize("url", ["gs://bucket", "gs://bucket/folder/"])
+def test_a_folder_is_not_split_into_objects_named_by_a_number(client, storage, url):
+    client.upload(SMALL, "--split-every", 1, to=url).fails(2, f"{url} names no object")
+    assert storage.requests == []
+
+
 def test_the_report_names_the_object(client, fixrec):
     client.upload(SMALL, "--report", "report.json").ok()
     report = json.loads((fixrec.folder / "report.json").read_text())

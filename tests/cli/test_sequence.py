@@ -191,6 +191,28 @@ def test_columns_that_pass_through_get_a_name_each(fixrec, value):
     fixrec("write", layout, stdin="a,b,A\n1,2,3\n").fails(1, "stdin:1", '"A" twice')
 
 
+STORED = """<decimal name="m" scale="2" point="implied"/><date name="d" format="%d%m%y"/>
+    <integer name="a"/><integer name="b"/>"""
+
+
+@pytest.mark.parametrize("value", ["text", "map"])
+@pytest.mark.parametrize("old, new, field", [
+    ('scale="2"', 'scale="1"', "m"), (' point="implied"', "", "m"), ("%d%m", "%m%d", "d"),
+    ('%y"', '%y" first-year="1900"', "d"), ('name="b"', 'name="b" decimal-separator=","', "b"),
+])
+def test_a_layout_that_contradicts_the_metadata_is_refused(fixrec, value, old, new, field):
+    head = f'<sequence value="{value}"/>'
+    data = fixrec.write(STORED, "m,d,a,b\n3.25,2027-01-02,1,2\n", head=head).ok()
+    fixrec.read(STORED.replace(old, new), data, head=head).fails(1, f'"{field}" is stored', "fixrec infer")
+
+
+def test_fields_may_be_renamed_or_read_as_text_but_not_swapped(fixrec):
+    head, swapped = "<sequence/>", '<text name="b"/><text name="a"/>'
+    data = fixrec.write('<date name="a" format="%y%j"/><integer name="b"/>', "a,b\n2027-01-02,1\n", head=head).ok()
+    assert fixrec.read('<text name="a"/><integer name="c"/>', data, head=head).ok() == b"a,c\n27002,1\n"
+    fixrec.read(swapped, data, head=head).fails(1, '"b" is stored')
+
+
 def test_markers_are_spread_alike_whatever_the_chunks(fixrec):
     data = fixrec.write(TWO, numbered(20000), head="<sequence/>").ok()
     places = [0, *Parsed(data).markers, len(data)]

@@ -28,6 +28,10 @@ struct sequence_outline {
 bool metadata_outline(const struct sequence_header *header, struct sequence_outline *outline,
                       struct arena *arena);
 
+/* Fails if the file's metadata shows that reading it in this shape would give wrong values. */
+bool metadata_agrees(const struct sequence_header *header, const struct sequence_shape *shape,
+                     const char *file, struct arena *arena, struct error *error);
+
 struct sniff_hints {
     const char *separator, *quote; /* NULL unless the user has said */
     size_t sample;                 /* records to look at; 0 for the first few hundred KiB */

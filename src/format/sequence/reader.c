@@ -208,6 +208,9 @@ struct reader *sequence_reader_open(const struct reader_setup *setup, struct err
             setup, (struct sniff_hints){format->stated_separator, format->stated_quote}, error);
     struct sequence_reader *self = begin(setup, error);
     struct reader *reader = self != NULL ? finish(self, setup->layout, setup->arena, error) : NULL;
+    if (reader != NULL && !metadata_agrees(&self->header, &self->values.shape, setup->intake->source->name,
+                                           setup->arena, error))
+        return NULL;
     if (reader != NULL && setup->as_written) {
         reader->printed = &self->printed;
         reader->column_count = self->printed->field_count;

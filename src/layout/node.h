@@ -17,8 +17,10 @@ struct node {
     struct node *children, *next;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a name that is declared cannot have them. */
 #define FOR_EACH_CHILD(child, parent)                                                                        \
     for (struct node *child = (parent)->children; child; (child) = (child)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct node *node_parse(struct slice xml, const char *file, struct arena *arena, struct error *error);
 

@@ -49,7 +49,8 @@ def test_presets(fixrec, preset):
     ('quote-mode="needed"', (None, None), b'"",\r\n'),
     ('quote-mode="needed"', ("#a", ""), b'#a,""\r\n'),
     ('separator="::" record-delimiter="END"', ("a:", "bEND"), b'"a:"::"bEND"END'),
-    (r'separator="\t" record-delimiter="hex:1E" quote="none" escape="^"', ("\t", "^\x1e"), b"^\t\t^^^\x1e\x1e"),
+    (r'separator="\t" record-delimiter="hex:1E" quote="none" escape="^"', ("\t", "^\x1e"),
+     b"^\t\t^^^\x1e\x1e"),
     ('null-text="NULL"', (None, "NULL"), b'NULL,"NULL"\r\n'),
     ('quote="þ" quote-mode="all"', ("aþ", "ü"), "þaþþþ,þüþ\r\n".encode()),
     ('preset="informix-load"', ("a|\\\nb", ""), b"a\\|\\\\\\\nb|\\ |\n"),
@@ -97,7 +98,8 @@ def test_ambiguous_dialects_are_refused(fixrec, attributes, words):
 
 def random_rows(seed, count):
     chance = random.Random(seed)
-    pieces = ["a", "N", "n", "é", "words, and more", "x" * 31, " ", ",", ":", "|", "\t", "\n", "\r", '"', "\\",
+    pieces = ["a", "N", "n", "é", "words, and more", "x" * 31, " ", ",", ":", "|", "\t", "\n", "\r",
+              '"', "\\",
               "'", "#", "~", "\0"]
 
     def value():
@@ -109,7 +111,8 @@ THREE = TWO + '<text name="c"/>'
 
 
 @pytest.mark.parametrize("attributes", [
-    'preset="mysql"', 'preset="postgresql-csv"', 'preset="informix-load"', 'preset="mysql" line-breaks="escape"',
+    'preset="mysql"', 'preset="postgresql-csv"', 'preset="informix-load"',
+    'preset="mysql" line-breaks="escape"',
     'preset="oracle" trim="false" header="true"', 'preset="mysql" separator="::" record-delimiter="~|~"',
     'preset="postgresql-csv" separator=":|:" record-delimiter="~~" quote="\'" encoding="UTF-16"',
     'quote-mode="needed" null-text="N" encoding="IBM500"',
@@ -150,7 +153,8 @@ def test_typed_fields_both_ways(fixrec):
 
 def test_only_numbers_are_bare_in_non_numeric_mode(fixrec):
     fields = '<digits name="a"/><integer name="b"/><text name="c"/>'
-    assert write(fixrec, 'quote-mode="non-numeric"', [("01", 2, "3")], fields=fields).ok() == b'"01",2,"3"\r\n'
+    result = write(fixrec, 'quote-mode="non-numeric"', [("01", 2, "3")], fields=fields)
+    assert result.ok() == b'"01",2,"3"\r\n'
 
 
 def test_a_value_that_is_the_fields_null_text_is_refused(fixrec):
@@ -158,7 +162,8 @@ def test_a_value_that_is_the_fields_null_text_is_refused(fixrec):
 
 
 def test_reading_changes_nothing(fixrec):
-    fields = '<text name="a" case="upper" truncate-at="2" default="x"/><decimal name="b" scale="1" round="up"/>'
+    fields = """<text name="a" case="upper" truncate-at="2" default="x"/>
+        <decimal name="b" scale="1" round="up"/>"""
     assert fixrec.read(fields, "abc,1.5\n,2\n", head="<delimited/>").ok() == b"a,b\nabc,1.5\n,2.0\n"
     fixrec.read(fields, "abc,1.55\n", head="<delimited/>").fails(1, "1.55")
 
@@ -183,7 +188,8 @@ def test_formulas_stay_text_and_numbers_pass(fixrec):
 
 def test_a_heading_that_cannot_be_written_is_an_error(fixrec):
     fixrec.file("any.xml", '<layout><delimited preset="talend" header="true"/></layout>')
-    fixrec("write", "any.xml", "--separator", ",", "-o", "out", stdin="a;b,c\n1,2\n").fails(1, "header row", "a;b")
+    result = fixrec("write", "any.xml", "--separator", ",", "-o", "out", stdin="a;b,c\n1,2\n")
+    result.fails(1, "header row", "a;b")
 
 
 @pytest.mark.parametrize("before, after", [

@@ -60,7 +60,8 @@ def test_rejects_can_be_mended_and_rerun(fixrec):
     assert not rejects.exists() and not reasons.exists()
 
 
-@pytest.mark.parametrize("encoding, name", [("cp1252", "CP1252"), ("utf-16", "UTF-16"), ("utf-16-be", "UTF-16BE")])
+@pytest.mark.parametrize("encoding, name",
+                         [("cp1252", "CP1252"), ("utf-16", "UTF-16"), ("utf-16-be", "UTF-16BE")])
 def test_rejects_keep_the_encoding_of_their_input(fixrec, encoding, name):
     rows = "id,amount\n1,1.50\n2,é\n".encode(encoding)
     fixrec.write(FIELDS, rows, "--input-encoding", name, "--rejects", "bad.csv").fails(4)
@@ -91,7 +92,8 @@ def test_a_failed_run_publishes_nothing(fixrec, bad, options, cause):
 
 
 def test_limits_that_are_met(fixrec):
-    result = fixrec.write(FIELDS, extract(3, {2}), "--rejects", "bad.csv", "--max-rejects", 1, "--expect-rows", 3)
+    result = fixrec.write(FIELDS, extract(3, {2}), "--rejects", "bad.csv", "--max-rejects", 1,
+                          "--expect-rows", 3)
     assert (result.status, result.out) == (4, records([1, 3]))
 
 
@@ -132,7 +134,8 @@ def test_a_missing_input_is_found_before_any_output(fixrec):
     assert result.out == b""
 
 
-@pytest.mark.parametrize("options", [[], ["--rejects", "bad.csv"], ["--rejects", "bad.csv", "--max-rejects", 30]])
+@pytest.mark.parametrize("options", [[], ["--rejects", "bad.csv"],
+                                     ["--rejects", "bad.csv", "--max-rejects", 30]])
 def test_threads_and_chunks_change_nothing(fixrec, options):
     fixrec.file("in.csv", extract(5000, set(random.Random(1).sample(range(500, 5000), 60))))
     outcomes = set()

@@ -101,7 +101,7 @@ def test_by_default_keys_count_and_values_are_joined(fixrec):
     assert parsed.classes == ["LongWritable", "Text"]
     assert parsed.records == [(long(1), text('5,"a,b"')), (long(2), text(",\u00e9"))]
     assert list(parsed.metadata) == sorted(parsed.metadata)
-    assert (parsed.metadata["fixrec.field.1.name"], parsed.metadata["fixrec.field.1.type"]) == ("n", "integer")
+    assert [parsed.metadata[f"fixrec.field.1.{name}"] for name in ("name", "type")] == ["n", "integer"]
 
 
 @pytest.mark.parametrize("field, value, writable, stored", [
@@ -115,7 +115,8 @@ def test_by_default_keys_count_and_values_are_joined(fixrec):
 ])
 def test_a_field_keeps_its_type_as_key_or_value(fixrec, field, value, writable, stored):
     fields = f'<{field} name="k"/><{field} name="v"/>'
-    parsed = Parsed(fixrec.write(fields, f"k,v\n{value},{value}\n", head='<sequence key="first" value="field"/>').ok())
+    head = '<sequence key="first" value="field"/>'
+    parsed = Parsed(fixrec.write(fields, f"k,v\n{value},{value}\n", head=head).ok())
     assert parsed.classes == [writable] * 2
     assert parsed.records == [(bytes.fromhex(stored),) * 2]
 
@@ -208,7 +209,8 @@ def test_a_layout_that_contradicts_the_metadata_is_refused(fixrec, value, old, n
 
 def test_fields_may_be_renamed_or_read_as_text_but_not_swapped(fixrec):
     head, swapped = "<sequence/>", '<text name="b"/><text name="a"/>'
-    data = fixrec.write('<date name="a" format="%y%j"/><integer name="b"/>', "a,b\n2027-01-02,1\n", head=head).ok()
+    fields = '<date name="a" format="%y%j"/><integer name="b"/>'
+    data = fixrec.write(fields, "a,b\n2027-01-02,1\n", head=head).ok()
     assert fixrec.read('<text name="a"/><integer name="c"/>', data, head=head).ok() == b"a,c\n27002,1\n"
     fixrec.read(swapped, data, head=head).fails(1, '"b" is stored')
 
@@ -217,7 +219,8 @@ def test_markers_are_spread_alike_whatever_the_chunks(fixrec):
     data = fixrec.write(TWO, numbered(20000), head="<sequence/>").ok()
     places = [0, *Parsed(data).markers, len(data)]
     assert len(places) > 10 and max(b - a for a, b in zip(places, places[1:])) < 300_000
-    assert fixrec("write", "layout.xml", "in.csv", "--threads", 3, env={"FIXREC_CHUNK_BYTES": "999"}).ok() == data
+    again = fixrec("write", "layout.xml", "in.csv", "--threads", 3, env={"FIXREC_CHUNK_BYTES": "999"})
+    assert again.ok() == data
 
 
 def test_keys_go_on_through_parts_and_from_anothers_last(fixrec):
@@ -225,7 +228,8 @@ def test_keys_go_on_through_parts_and_from_anothers_last(fixrec):
     fixrec.file("other.seq", lines_file(["1,a"], first=41))
     for name, keys in ("out1.seq", [3, 4]), ("other.seq", [41, 42]):
         fixrec.write(TWO, numbered(1), "-o", name, "--append", head="<sequence/>").ok()
-        assert [key for key, _ in Parsed((fixrec.folder / name).read_bytes()).records] == list(map(long, keys))
+        parsed = Parsed((fixrec.folder / name).read_bytes())
+        assert [key for key, _ in parsed.records] == list(map(long, keys))
 
 
 @pytest.mark.parametrize("fields, head, cut, words", [
@@ -275,7 +279,8 @@ DAMAGED = {
     "marker is missing": IN_BLOCKS + block(1, *PARTS)[20:],
     "do not match their lengths": IN_BLOCKS + block(2, *PARTS),
     "bytes are damaged": IN_BLOCKS + block(1, *PARTS[:3], PARTS[3][:-1] + b"?"),
-    "hold more than the limit": header(mode=b"\1\0", codec="SnappyCodec") + record(long(1), b"\x7f\xff\xff\xff"),
+    "hold more than the limit":
+        header(mode=b"\1\0", codec="SnappyCodec") + record(long(1), b"\x7f\xff\xff\xff"),
 }
 
 
@@ -293,7 +298,8 @@ def test_rejected_records_make_a_file_that_can_be_read(fixrec):
 
 
 def map_of(*entries):
-    return b"\0" + struct.pack(">i", len(entries)) + b"".join(b"\x8c" + text(name) + value for name, value in entries)
+    pairs = b"".join(b"\x8c" + text(name) + value for name, value in entries)
+    return b"\0" + struct.pack(">i", len(entries)) + pairs
 
 
 @pytest.mark.parametrize("data, words, table", [

@@ -16,13 +16,15 @@ import pytest
 PRESETS = {
     "default": "Default", "excel": "Excel", "informix-unload": "InformixUnload",
     "informix-unload-csv": "InformixUnloadCsv", "mongodb-csv": "MongoDBCsv", "mongodb-tsv": "MongoDBTsv",
-    "mysql": "MySQL", "oracle": "Oracle", "postgresql-csv": "PostgreSQLCsv", "postgresql-text": "PostgreSQLText",
+    "mysql": "MySQL", "oracle": "Oracle", "postgresql-csv": "PostgreSQLCsv",
+    "postgresql-text": "PostgreSQLText",
     "rfc4180": "RFC4180", "tdf": "TDF",
 }
 FORMATS = [*PRESETS, "default separator=; quote=' header=true", "default quote-mode=all",
            "default quote-mode=all null-text=NULL", "excel quote-mode=non-numeric header=true",
            "tdf quote-mode=none escape=!", "mysql quote='", "default separator=<> escape=!"]
-PIECES = ["a", "N", "n", "0", "é", "\u2028", "\u00a0", "😀", "some longer words", " ", "  ", ",", ";", "|", "\t",
+PIECES = ["a", "N", "n", "0", "é", "\u2028", "\u00a0", "😀", "some longer words", " ", "  ", ",",
+          ";", "|", "\t",
           "\n", "\r", "\r\n", '"', "'", "\\", "\\N", "\\.", "#", "!", "$", "\x01", "\x1a", "\x7f", "<>"]
 FIELDS = '<text name="a"/><text name="b" heading="#b"/><text name="c" heading="c d"/>'
 
@@ -128,8 +130,10 @@ def test_postgresql_loads_and_unloads_the_same_values(fixrec, postgresql, preset
     rows = random_rows(5000, [piece for piece in PIECES if form == "text" or piece != "\\."])
     postgresql(f"create table {form}s (n serial, a text, b text, c text)")
     postgresql(f"copy {form}s (a, b, c) from stdin (format {form})", written(fixrec, preset, rows))
-    columns = " || ',' || ".join(f"coalesce(encode(convert_to({name}, 'UTF8'), 'hex'), 'null')" for name in "abc")
-    assert postgresql(f"select {columns} from {form}s order by n").decode().splitlines() == list(map(in_hex, rows))
+    columns = " || ',' || ".join(f"coalesce(encode(convert_to({name}, 'UTF8'), 'hex'), 'null')"
+                                 for name in "abc")
+    loaded = postgresql(f"select {columns} from {form}s order by n")
+    assert loaded.decode().splitlines() == list(map(in_hex, rows))
     unloaded = postgresql(f"copy (select a, b, c from {form}s order by n) to stdout (format {form})")
     assert read_back(fixrec, unloaded) == rows
 

@@ -143,7 +143,7 @@ static void decode_picked(struct pass *pass, const struct variation *variation, 
         controls = own;
     }
     struct picks picks;
-    picks_make(&picks, pass->record, variation, controls, rows, batch);
+    picks_make(&picks, pass->record, variation, controls, pass->frames, rows, batch);
     if (pass->findings != NULL && picks.rows == 0) {
         pass->findings[control].fault = batch->work.rule;
         batch->good |= 1;

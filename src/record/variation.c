@@ -22,19 +22,6 @@ bool variation_pick(const struct record *record, const struct variation *variati
            refuse(work, "picks no case of the choice at %s; add a <case> for it", variation->place);
 }
 
-void picks_make(struct picks *picks, const struct record *record, const struct variation *variation,
-                const struct cell *controls, rowset rows, struct batch *batch) {
-    picks->variation = variation;
-    picks->highest = 0;
-    FOR_EACH_ROW (row, rows & batch->good) {
-        if (variation_pick(record, variation, controls[row], &batch->work, &picks->of_row[row]))
-            picks->highest = MAX(picks->highest, picks->of_row[row]);
-        else
-            field_reject(&record->fields[variation->control], controls[row], batch, row);
-    }
-    picks->rows = rows & batch->good;
-}
-
 rowset picks_including(const struct picks *picks, size_t part) {
     rowset rows = 0;
     if (part <= picks->highest)
@@ -48,6 +35,8 @@ struct gap {
     size_t end, shift; /* where it ends, and how much has been left out by then */
     const struct gap *previous;
 };
+
+static const struct gap no_gap = {0};
 
 struct unfolding {
     const struct record *record;
@@ -69,14 +58,23 @@ static void copy_up_to(struct unfolding *unfolding, size_t end) {
     unfolding->reach = gap->end + length;
 }
 
+static size_t shift_before(const struct unfolding *unfolding, size_t offset) {
+    const struct gap *gap = unfolding->latest;
+    while (gap->end > offset)
+        gap = gap->previous;
+    return gap->shift;
+}
+
+/* As much of it as the record has. */
+static struct slice stored_field(const struct unfolding *unfolding, const struct field *field) {
+    size_t at = MIN(field->offset - shift_before(unfolding, field->offset), unfolding->stored.length);
+    return (struct slice){unfolding->stored.data + at, MIN(field->size, unfolding->stored.length - at)};
+}
+
 static bool pick_stored(const struct unfolding *unfolding, const struct variation *variation, size_t *pick) {
     const struct field *control = &unfolding->record->fields[variation->control];
     struct work *work = unfolding->work;
-    const struct gap *gap = unfolding->latest;
-    while (gap->end > control->offset)
-        gap = gap->previous;
-    size_t at = MIN(control->offset - gap->shift, unfolding->stored.length);
-    struct slice stored = {unfolding->stored.data + at, MIN(control->size, unfolding->stored.length - at)};
+    struct slice stored = stored_field(unfolding, control);
     if (stored.length < control->size && unfolding->full != NULL) { /* stripped blanks, perhaps */
         uint8_t *padded = unfolding->full + control->offset;
         memcpy(padded, stored.data, stored.length);
@@ -113,11 +111,39 @@ static bool unfold_part(struct unfolding *unfolding, const struct presence *part
 
 bool record_unfold(const struct record *record, struct slice stored, struct work *work, uint8_t *full,
                    struct extent *extent) {
-    static const struct gap start = {0};
-    struct unfolding unfolding = {record, stored, work, .latest = &start};
+    struct unfolding unfolding = {record, stored, work, .latest = &no_gap};
     unfolding.full = full;
     bool known = !record->shifts || unfold_part(&unfolding, &record->whole);
     copy_up_to(&unfolding, record->length);
     *extent = (struct extent){record->length - unfolding.omitted, unfolding.reach};
     return known;
+}
+
+/* By now the row's offset has been lowered by all that was left out before the variation. */
+static void reject_stored_pick(const struct record *record, const struct variation *variation,
+                               struct slice stored, struct batch *batch, size_t row) {
+    const struct field *control = &record->fields[variation->control];
+    const char *rule = batch->work.rule;
+    struct unfolding unfolding = {record, stored, &batch->work, .latest = &no_gap};
+    if (record->shifts)
+        unfold_part(&unfolding, &record->whole);
+    uint64_t start = batch->offset[row] + shift_before(&unfolding, variation->offset);
+    batch->work.rule = rule;
+    field_reject_stored(control, stored_field(&unfolding, control),
+                        start + control->offset - shift_before(&unfolding, control->offset), batch, row);
+}
+
+void picks_make(struct picks *picks, const struct record *record, const struct variation *variation,
+                const struct cell *controls, const struct frame *frames, rowset rows, struct batch *batch) {
+    picks->variation = variation;
+    picks->highest = 0;
+    FOR_EACH_ROW (row, rows & batch->good) {
+        if (variation_pick(record, variation, controls[row], &batch->work, &picks->of_row[row]))
+            picks->highest = MAX(picks->highest, picks->of_row[row]);
+        else if (frames != NULL)
+            reject_stored_pick(record, variation, frame_bytes(&frames[row]), batch, row);
+        else
+            field_reject(&record->fields[variation->control], controls[row], batch, row);
+    }
+    picks->rows = rows & batch->good;
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "layout/record.h"
+#include "record/frames.h"
 
 /* From the plain value of its controlling field: a repeat's count, or a choice's case. */
 bool variation_pick(const struct record *record, const struct variation *variation, struct cell control,
@@ -28,9 +29,9 @@ struct picks {
     size_t highest;
 };
 
-/* Rejects rows whose controlling value picks nothing. */
+/* Rejects rows whose controlling value picks nothing. `frames` is NULL unless the rows are being read. */
 void picks_make(struct picks *picks, const struct record *record, const struct variation *variation,
-                const struct cell *controls, rowset rows, struct batch *batch);
+                const struct cell *controls, const struct frame *frames, rowset rows, struct batch *batch);
 rowset picks_including(const struct picks *picks, size_t part);
 
 /* Gives a stored record's own length, from the counts and cases in its first bytes. Unless `full` is NULL, it

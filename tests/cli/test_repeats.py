@@ -160,3 +160,14 @@ def test_json_needs_no_members_for_a_case_that_no_row_has(fixrec):
               '<case values="B"><text name="b" width="1"/></case></choice>')
     assert fixrec.write(fields, '{"k":"A","a":"x"}\n', "--from", "jsonl").ok() == b"Ax\n"
     fixrec.write(fields, '{"k":"A","a":"x"}\n{"k":"B","bb":"y"}\n', "--from", "jsonl").fails(1, 'member "b"')
+
+
+@pytest.mark.parametrize("unused, good, bad, offset", [("omitted", "1A11BC", "1A19BC", 10),
+                                                       ("in-place", "1A 11B C ", "1A 19B C ", 14)])
+def test_a_bad_count_is_shown_with_its_offset_and_hex(fixrec, unused, good, bad, offset):
+    def table(count):
+        return (f'<repeat times="2" depending-on="{count}" unused="{unused}">'
+                f'<text name="{count}s" width="1"/></repeat>')
+    a, b, c = (f'<integer name="{name}" width="1"/>' for name in "abc")
+    fields = a + table("a") + b + c + table("b") + table("c")
+    fixrec.read(fields, f"{good}\n{bad}\n").fails(1, f'record 2: c at offset {offset}: "9" (hex 39) is not a count')

@@ -119,7 +119,7 @@ static void encode_picked(struct draft *draft, const struct variation *variation
     const struct cell *controls = column_plain(&draft->record->fields[variation->control],
                                                draft->values[variation->control], rows & batch->good, batch);
     struct shift *shift = arena_aligned(&batch->work.scratch, sizeof *shift);
-    picks_make(&shift->picks, draft->record, variation, controls, rows, batch);
+    picks_make(&shift->picks, draft->record, variation, controls, NULL, rows, batch);
     for (size_t i = 0; i <= shift->picks.highest && i < variation->part_count; i++)
         encode_part(draft, &variation->parts[i], picks_including(&shift->picks, i));
     if (variation->unused == UNUSED_IN_PLACE)

@@ -65,6 +65,12 @@ static inline struct slice cell_text(struct cell cell) {
     return (struct slice){cell.data, cell.length};
 }
 
+/* Whether all are one and the same cell, as the values of a constant are. */
+static inline bool cells_are_uniform(const struct cell *cells, size_t count) {
+    return cells[0].data == cells[count - 1].data &&
+           memcmp(cells, cells + 1, (count - 1) * sizeof *cells) == 0;
+}
+
 enum value_type { TYPE_TEXT, TYPE_DIGITS, TYPE_INTEGER, TYPE_DECIMAL, TYPE_FLOAT, TYPE_DATE, TYPE_BYTES };
 
 struct column {
@@ -103,9 +109,10 @@ struct batch {
     size_t count;
     rowset good;
     size_t column_count;
-    struct cell *cells;           /* by column; those of bad rows are readable but meaningless */
-    uint64_t line[BATCH_ROWS];    /* where each row begins, or its record number; from 1 */
-    uint64_t offset[BATCH_ROWS];  /* of each record's first field in the file; set only for records */
+    struct cell *cells;          /* by column; those of bad rows are readable but meaningless */
+    const bool *lacking;         /* from CSV: for each column, whether the extract lacks it; otherwise NULL */
+    uint64_t line[BATCH_ROWS];   /* where each row begins, or its record number; from 1 */
+    uint64_t offset[BATCH_ROWS]; /* of each record's first field in the file; set only for records */
     struct slice raw[BATCH_ROWS]; /* each row as it came, with its line end or framing */
     const char *fault[BATCH_ROWS];
     rowset changed;

@@ -1,5 +1,6 @@
 /* Between the values of expressions and the cells of fields. */
 #include "control/context.h"
+#include "decimal/plain.h"
 #include "field/column.h"
 
 enum { FLOAT_DECIMALS = 400 }; /* past the smallest double */
@@ -45,6 +46,23 @@ static struct cell cell_of_value(struct context *context, const struct field *fi
     return cell_of((struct slice){iso, date_print_iso(&values.items[row].date, iso)}, CELL_EXACT);
 }
 
+/* The shortcut; gives the rows that are left. */
+static rowset print_small_numbers(const struct field *field, struct values values, rowset rows,
+                                  struct arena *scratch, struct cell *cells) {
+    uint8_t *texts = arena_bytes(scratch, (size_t)BATCH_ROWS * PLAIN_BYTES);
+    int64_t most_decimals = field->type == TYPE_DIGITS ? 0 : LANES;
+    rowset left = rows & values.null;
+    FOR_EACH_ROW (row, rows & ~values.null) {
+        struct exact value = values.items[row].number;
+        struct slice text;
+        if (LIKELY(value.scale <= most_decimals && plain_from_exact(value, texts + row * PLAIN_BYTES, &text)))
+            cells[row] = cell_of(text, CELL_EXACT);
+        else
+            left |= one_row(row);
+    }
+    return left;
+}
+
 const struct cell *cells_for_field(struct context *context, const struct field *field,
                                    const struct expr *expr, struct values values, rowset rows) {
     const struct batch *batch = context->evaluation.batch;
@@ -59,8 +77,10 @@ const struct cell *cells_for_field(struct context *context, const struct field *
         rest = cell_of_value(context, field, expr, values, first_row(rows));
         rows = 0;
     }
-    FOR_EACH_ROW (row, all & ~rows)
+    for (size_t row = 0; rows != all && row < batch->count; row++)
         cells[row] = rest;
+    if (expr->type == EXPR_NUMBER)
+        rows = print_small_numbers(field, values, rows, &context->evaluation.batch->work.scratch, cells);
     FOR_EACH_ROW (row, rows)
         cells[row] = cell_of_value(context, field, expr, values, row);
     return cells;

@@ -6,16 +6,16 @@ enum { MAX_SHOWN = 3 };
 
 void context_init(struct context *context, const struct feed_job *job, expr_runner *fetch,
                   struct arena *arena) {
-    *context =
-        (struct context){{.fetch = fetch, .constants = constants_new(job->feed->constant_count, arena)},
-                         job,
-                         batch_new(0, arena),
-                         batch_new(0, arena)};
+    *context = (struct context){
+        {.fetch = fetch, .results = results_new(job->feed->slot_count, arena), .has_no_lists = job->reads},
+        job,
+        batch_new(0, arena),
+        batch_new(0, arena)};
 }
 
 void context_begin_with(struct context *context, struct batch *batch) {
     context->evaluation.batch = batch;
-    context->epoch++;
+    context->evaluation.epoch++;
     batch_clear(context->probe);
 }
 

@@ -20,7 +20,6 @@ struct context {
     const struct feed_job *job;
     struct batch *own;   /* for when it is not given one */
     struct batch *probe; /* for trying values without counting their changes */
-    uint64_t epoch;      /* changes with the batch */
 
     /* Where each of the batch's rows stands; the last three only for rows and their records. */
     const struct scope *scopes[BATCH_ROWS];

@@ -9,6 +9,8 @@ static void keep_for_later(struct writing_lane *lane, const struct part *part, s
     size_t column_count = lane->writer->job.layout->column_count;
     for (size_t i = 0; i < columns->count + (part->split != NULL); i++) {
         size_t column = i < columns->count ? columns->each[i] : column_count;
+        if (column < column_count && is_lacking(drafting, column))
+            continue;
         const struct cell *cells = column < column_count ? draft_column(drafting, column) : drafting->pieces;
         struct cell *out = (void *)buffer_extend(&kept[column], count_rows(rows) * sizeof *out);
         FOR_EACH_ROW (row, rows)
@@ -197,7 +199,8 @@ static void render_rows(struct writing_lane *lane, struct batch *batch, rowset r
 
 rowset convert_batch(struct writing_lane *lane, struct batch *batch) {
     lane->dialect = batch->work.dialect;
-    lane->main.source = COLUMNS_OF_BATCH;
+    draft_extract(&lane->main, batch);
+    draft_from(&lane->main, COLUMNS_OF_BATCH);
     lane->main.provisional = true;
     lane->main.split = NULL;
     context_begin_with(&lane->main.context, batch);

@@ -11,8 +11,8 @@ struct memo {
 };
 
 static struct memo *memo_of(const struct drafting *drafting, struct memo *memo) {
-    if (memo->epoch != drafting->context.epoch)
-        *memo = (struct memo){drafting->context.epoch};
+    if (memo->epoch != drafting->context.evaluation.epoch)
+        *memo = (struct memo){drafting->context.evaluation.epoch};
     return memo;
 }
 
@@ -33,8 +33,54 @@ static const struct cell *remember(struct drafting *drafting, struct memo *memo,
     return memo->cells = cells;
 }
 
+static bool is_steady_rule(struct drafting *drafting, const struct rule *rule) {
+    return rule == NULL || (rule->field->role != ROLE_DATA) ||
+           ((rule->column < 0 || is_lacking(drafting, (size_t)rule->column)) &&
+            expr_is_steady(rule->expr, &drafting->context.evaluation));
+}
+
+static bool is_steady(const struct expr *expr, struct evaluation *evaluation) {
+    struct drafting *drafting = (struct drafting *)evaluation;
+    const struct leaf *leaf = leaf_of(expr);
+    switch (leaf->kind) {
+    case LEAF_COLUMN:
+        return is_lacking(drafting, leaf->index) && !leaf->needed;
+    case LEAF_FIELD:
+        return leaf->rule != leaf->part->split && is_steady_rule(drafting, leaf->rule);
+    case LEAF_PRESENT:
+    case LEAF_TIMES:
+        return expr_is_steady(leaf->part->when, evaluation) &&
+               (leaf->kind == LEAF_PRESENT || is_steady_rule(drafting, leaf->part->split));
+    default:
+        return false;
+    }
+}
+
+void draft_from(struct drafting *drafting, enum column_source source) {
+    drafting->source = source;
+    drafting->context.evaluation.results =
+        source == COLUMNS_OF_SCOPES ? drafting->of_scopes : drafting->of_extract;
+    drafting->context.evaluation.has_no_lists = source != COLUMNS_OF_SCOPES && drafting->is_csv;
+}
+
+void draft_extract(struct drafting *drafting, const struct batch *extract) {
+    bool changed = false;
+    drafting->is_csv = extract->lacking != NULL;
+    for (size_t i = 0; i < drafting->context.job->layout->column_count; i++) {
+        bool lacking = drafting->is_csv && extract->lacking[i];
+        changed |= drafting->lacking[i] != lacking;
+        drafting->lacking[i] = lacking;
+    }
+    if (changed)
+        results_clear(drafting->of_extract);
+}
+
 const struct cell *draft_column(struct drafting *drafting, size_t column) {
+    static const struct cell absent[BATCH_ROWS] = {
+        [0 ... BATCH_ROWS - 1] = {empty_text + PADDING, 0, CELL_NULL | CELL_ABSENT}};
     struct context *context = &drafting->context;
+    if (is_lacking(drafting, column))
+        return absent;
     if (drafting->source == COLUMNS_OF_BATCH)
         return batch_column(context->evaluation.batch, column);
     if (drafting->source == COLUMNS_KEPT)
@@ -53,40 +99,23 @@ const struct cell *draft_column(struct drafting *drafting, size_t column) {
 struct batch *draft_picked(struct drafting *drafting, const struct batch *extract, size_t count) {
     struct batch *batch = context_begin(&drafting->context, count);
     batch->work.dialect = extract->work.dialect;
-    drafting->source = COLUMNS_PICKED;
+    draft_extract(drafting, extract);
+    draft_from(drafting, COLUMNS_PICKED);
     drafting->extract = extract;
     drafting->provisional = true;
     drafting->split = NULL;
     return batch;
 }
 
-/* The flags that all the cells have, and those that any has. */
-static void common_flags(const struct cell *cells, size_t count, uint32_t *in_all, uint32_t *in_any) {
-    vector all = ~vector_of(0);
-    vector any = vector_of(0);
-#pragma GCC unroll 4
-    for (size_t row = 0; row < count; row++) {
-        all &= vector_load((const uint8_t *)&cells[row]);
-        any |= vector_load((const uint8_t *)&cells[row]);
-    }
-    memcpy(in_all, (const uint8_t *)&all + offsetof(struct cell, flags), sizeof *in_all);
-    memcpy(in_any, (const uint8_t *)&any + offsetof(struct cell, flags), sizeof *in_any);
-}
-
-static rowset absent_rows(const struct cell *cells, size_t count) {
-    uint32_t in_all = 0;
-    uint32_t in_any = 0;
-    common_flags(cells, count, &in_all, &in_any);
-    if (!((in_all ^ in_any) & CELL_ABSENT))
-        return in_all & CELL_ABSENT ? rows_below(count) : 0;
+static rowset absent_rows(struct drafting *drafting, size_t column) {
+    size_t count = drafting->context.evaluation.batch->count;
+    if (drafting->source != COLUMNS_OF_SCOPES && drafting->is_csv)
+        return drafting->lacking[column] ? rows_below(count) : 0;
+    const struct cell *cells = draft_column(drafting, column);
     rowset absent = 0;
     for (size_t row = 0; row < count; row++)
         absent |= (rowset)((cells[row].flags & CELL_ABSENT) != 0) << row;
     return absent;
-}
-
-bool is_absent_throughout(const struct cell *cells, size_t count) {
-    return (cells->flags & CELL_ABSENT) && absent_rows(cells, count) == rows_below(count);
 }
 
 /* As in a text field, outer spaces that are not quoted are no part of a value in a fixed-width layout. */
@@ -105,8 +134,6 @@ static const struct cell *trimmed(struct drafting *drafting, const struct cell *
 }
 
 static struct values fetch_column(struct drafting *drafting, const struct expr *expr, rowset rows) {
-    static const union item absent[BATCH_ROWS] = {
-        [0 ... BATCH_ROWS - 1].text = {empty_text + PADDING, 0, CELL_NULL | CELL_ABSENT}};
     const struct leaf *leaf = leaf_of(expr);
     struct evaluation *evaluation = &drafting->context.evaluation;
     struct memo *memo = memo_of(drafting, &drafting->texts[leaf->index]);
@@ -114,14 +141,14 @@ static struct values fetch_column(struct drafting *drafting, const struct expr *
     if (memo->cells == NULL) {
         memo->cells = draft_column(drafting, leaf->index);
         if (drafting->context.job->layout->columns[leaf->index].optional)
-            memo->truth = absent_rows(memo->cells, evaluation->batch->count);
+            memo->truth = absent_rows(drafting, leaf->index);
         if (memo->truth != all && drafting->context.job->layout->format == FORMAT_FIXED)
             memo->cells = trimmed(drafting, memo->cells);
     }
     FOR_EACH_ROW (row, leaf->needed ? rows & memo->truth : 0)
         batch_reject(evaluation->batch, row, "%s: the extract has neither that column nor %.*s (%s)",
                      evaluation->subject, SLICE_ARGS(expr->source), evaluation->place);
-    return memo->truth == all ? (struct values){absent, .uniform = true} : values_of_cells(memo->cells);
+    return values_of_cells(memo->cells);
 }
 
 static const struct cell *filled_with(struct drafting *drafting, struct cell cell) {
@@ -168,7 +195,7 @@ static const struct cell *column_or_computed(struct drafting *drafting, const st
         return computed_cells(drafting, rule, rows);
     size_t count = drafting->context.evaluation.batch->count;
     const struct cell *given = draft_column(drafting, (size_t)rule->column);
-    rowset absent = absent_rows(given, count) & rows;
+    rowset absent = absent_rows(drafting, (size_t)rule->column) & rows;
     if (absent == 0 || absent == rows)
         return absent == 0 ? given : computed_cells(drafting, rule, rows);
     const struct cell *computed = computed_cells(drafting, rule, absent);
@@ -303,4 +330,9 @@ void drafting_init(struct drafting *drafting, const struct feed_job *job, struct
                                   .presence = ARENA_ARRAY(arena, struct memo, feed->part_count),
                                   .values = ARENA_ARRAY(arena, const struct cell *, feed->rule_count)};
     context_init(&drafting->context, job, fetch, arena);
+    drafting->context.evaluation.is_steady = is_steady;
+    drafting->lacking = ARENA_ARRAY(arena, bool, job->layout->column_count);
+    drafting->of_scopes = drafting->context.evaluation.results;
+    drafting->of_extract = results_new(feed->slot_count, arena);
+    draft_from(drafting, COLUMNS_OF_SCOPES);
 }

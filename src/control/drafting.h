@@ -17,6 +17,11 @@ struct drafting {
     enum column_source source;
     bool provisional; /* totals are not known yet, so fields that are made from them get stand-ins */
 
+    /* What depends only on columns that the extract lacks is worked out once, among results of its own. A
+     * scope's cells may be from an earlier extract. */
+    bool *lacking, is_csv;
+    struct results *of_extract, *of_scopes;
+
     const struct batch *extract;
     uint8_t picks[BATCH_ROWS];
     const size_t *place_in_scope; /* for each column */
@@ -34,10 +39,17 @@ struct drafting {
 
 void drafting_init(struct drafting *drafting, const struct feed_job *job, struct arena *arena);
 
+void draft_from(struct drafting *drafting, enum column_source source);
+
+/* Notes the kind of extract that the rows to come are from. */
+void draft_extract(struct drafting *drafting, const struct batch *extract);
+
+static inline bool is_lacking(const struct drafting *drafting, size_t column) {
+    return drafting->source != COLUMNS_OF_SCOPES && drafting->lacking[column];
+}
+
 /* Begins a batch whose rows stand for the first `count` picks. */
 struct batch *draft_picked(struct drafting *drafting, const struct batch *extract, size_t count);
-
-bool is_absent_throughout(const struct cell *cells, size_t count);
 
 const struct cell *draft_column(struct drafting *drafting, size_t column);
 

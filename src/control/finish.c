@@ -47,7 +47,7 @@ static struct batch *begin_instances(struct writing_lane *lane, const struct par
         drafting->context.rows[i] = instances[i].row;
         drafting->piece_numbers[i] = instances[i].piece;
     }
-    drafting->source = COLUMNS_KEPT;
+    draft_from(drafting, COLUMNS_KEPT);
     drafting->kept = stock->kept;
     drafting->kept_start = first;
     drafting->split = part->split != NULL ? part : NULL;
@@ -133,7 +133,7 @@ static bool finish_scopes(struct writing_lane *lane, const struct part *part, st
     bool holds = count > 0 && (part->traits & TRAIT_AHEAD) &&
                  BUFFER_ITEMS(&stock->instances, struct scope *)[count - 1]->closed == NULL;
     count -= holds;
-    lane->main.source = COLUMNS_OF_SCOPES;
+    draft_from(&lane->main, COLUMNS_OF_SCOPES);
     lane->main.split = NULL;
     for (size_t first = 0; first < count; first += BATCH_ROWS)
         if (!render_scopes(lane, part, first, MIN(BATCH_ROWS, count - first), chunk, error))

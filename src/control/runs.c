@@ -12,9 +12,9 @@ ALWAYS_INLINE bool cells_differ(struct cell a, struct cell b) {
            0;
 }
 
-static rowset changes_in(const struct cell *cells, size_t count, rowset rows, const struct cell *before) {
+static rowset changes_in(const struct cell *cells, bool is_steady, rowset rows, const struct cell *before) {
     rowset changed = before == NULL || cells_differ(cells[first_row(rows)], *before) ? rows & -rows : 0;
-    if (is_absent_throughout(cells, count))
+    if (is_steady)
         return changed;
     struct cell latest = cells[first_row(rows)];
     FOR_EACH_ROW (row, rows) {
@@ -28,8 +28,9 @@ static rowset find_leaders(struct writing_lane *lane, const struct batch *batch,
     const struct indexes *columns = &lane->writer->key_columns;
     rowset leaders = lane->latest == NULL ? rows & -rows : 0;
     for (size_t i = 0; i < columns->count; i++) {
-        lane->changes[i] = changes_in(batch_column(batch, columns->each[i]), batch->count, rows,
-                                      lane->latest != NULL ? &lane->latest[i] : NULL);
+        lane->changes[i] =
+            changes_in(batch_column(batch, columns->each[i]), is_lacking(&lane->main, columns->each[i]), rows,
+                       lane->latest != NULL ? &lane->latest[i] : NULL);
         leaders |= lane->changes[i];
     }
     return leaders;

@@ -109,6 +109,7 @@ void take_attendance(struct reading_lane *lane, size_t first, size_t count) {
         }
     }
     lane->piece = 1;
+    lane->context.evaluation.epoch++;
 }
 
 struct stored_item *item_of(const struct reading_lane *lane, const struct part *part, size_t row) {

@@ -1,5 +1,6 @@
 /* Compares what a file holds with what writing would have computed. */
 #include "control/reading.h"
+#include "decimal/plain.h"
 #include "text/show.h"
 
 static rowset plainly_equal(const struct rule *rule, struct values due, const struct cell *found,
@@ -114,6 +115,7 @@ static rowset next_pieces(struct reading_lane *lane, const struct part *part, ro
                 continue;
     }
     lane->piece++;
+    lane->context.evaluation.epoch++;
     return rows;
 }
 

@@ -22,7 +22,6 @@ static void prepare_drafting(const struct feed_writer *writer, struct drafting *
                              struct arena *arena) {
     drafting_init(drafting, &writer->job, arena);
     drafting->place_in_scope = writer->place_in_scope;
-    drafting->source = COLUMNS_OF_SCOPES;
 }
 
 static void *new_lane(struct writer *base, struct arena *arena) {

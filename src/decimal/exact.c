@@ -2,7 +2,7 @@
 
 enum { SHOWN_DECIMALS = 12, LONGEST_NARROW_TEXT = 24 };
 
-static const int64_t powers_of_ten[MAX_NARROW_SCALE + 1] = {
+const int64_t powers_of_ten[MAX_NARROW_SCALE + 1] = {
     1,
     10,
     100,
@@ -30,44 +30,22 @@ static bool rescale(struct exact *value, int64_t scale) {
     return !__builtin_mul_overflow(value->coefficient, powers_of_ten[places], &value->coefficient);
 }
 
-/* Gives both one scale, if they are narrow and stay so. */
-static bool line_up(struct exact a, struct exact b, struct exact *left, struct exact *right) {
-    int64_t scale = MAX(a.scale, b.scale);
-    *left = a;
-    *right = b;
-    return !exact_is_wide(a) && !exact_is_wide(b) && rescale(left, scale) && rescale(right, scale);
-}
-
-struct exact exact_add_unaligned(struct exact a, struct exact b, int sign, struct arena *arena) {
-    struct exact left;
-    struct exact right;
-    if (line_up(a, b, &left, &right) &&
-        !__builtin_mul_overflow(right.coefficient, sign, &right.coefficient) &&
-        !__builtin_add_overflow(left.coefficient, right.coefficient, &left.coefficient))
-        return left;
+struct exact exact_add_wide(struct exact a, struct exact b, int sign, struct arena *arena) {
     return ratio_combine(sign > 0 ? RATIO_ADD : RATIO_SUBTRACT, a, b, arena);
 }
 
-int exact_compare_unaligned(struct exact a, struct exact b) {
-    struct exact left;
-    struct exact right;
-    if (!line_up(a, b, &left, &right))
-        return ratio_compare(a, b);
-    return (left.coefficient > right.coefficient) - (left.coefficient < right.coefficient);
+int exact_compare_wide(struct exact a, struct exact b) {
+    return ratio_compare(a, b);
 }
 
-struct exact exact_multiply(struct exact a, struct exact b, struct arena *arena) {
-    struct exact product = {.scale = a.scale + b.scale};
-    if (exact_is_wide(a) || exact_is_wide(b) || product.scale > MAX_NARROW_SCALE ||
-        __builtin_mul_overflow(a.coefficient, b.coefficient, &product.coefficient))
-        return ratio_combine(RATIO_MULTIPLY, a, b, arena);
-    return product;
+struct exact exact_multiply_wide(struct exact a, struct exact b, struct arena *arena) {
+    return ratio_combine(RATIO_MULTIPLY, a, b, arena);
 }
 
 struct exact exact_divide(struct exact a, struct exact b, struct arena *arena) {
-    struct exact left;
-    struct exact right;
-    if (line_up(a, b, &left, &right) && right.coefficient > 0) {
+    struct exact left = a;
+    struct exact right = b;
+    if (exacts_align(&left, &right) && right.coefficient > 0) {
         int64_t dividend = left.coefficient;
         for (int64_t scale = 0; scale <= MAX_NARROW_SCALE; scale++) {
             if (dividend % right.coefficient == 0)
@@ -79,14 +57,11 @@ struct exact exact_divide(struct exact a, struct exact b, struct arena *arena) {
     return ratio_combine(RATIO_DIVIDE, a, b, arena);
 }
 
-struct exact exact_modulo(struct exact a, struct exact b, struct arena *arena) {
-    struct exact left;
-    struct exact right;
-    if (!line_up(a, b, &left, &right) || right.coefficient <= 0)
-        return ratio_combine(RATIO_MODULO, a, b, arena);
-    left.coefficient %= right.coefficient;
-    left.coefficient += left.coefficient < 0 ? right.coefficient : 0;
-    return left;
+struct exact exact_modulo_unaligned(struct exact a, struct exact b, struct arena *arena) {
+    struct exact left = a;
+    struct exact right = b;
+    return exacts_align(&left, &right) && right.coefficient > 0 ? exact_modulo(left, right, arena)
+                                                                : ratio_combine(RATIO_MODULO, a, b, arena);
 }
 
 struct exact exact_round(struct exact value, int scale, enum rounding mode, struct arena *arena) {
@@ -125,25 +100,6 @@ struct exact exact_from_number(const struct number *number, struct arena *arena)
     if (value.scale <= MAX_NARROW_SCALE && number_to_integer(number, (int)value.scale, &value.coefficient))
         return value;
     return ratio_from_number(number, arena);
-}
-
-bool exact_from_plain(struct slice text, struct exact *value) {
-    if (text.length - 1 >= MAX_NARROW_SCALE)
-        return false;
-    bool negative = text.data[0] == '-';
-    size_t at = negative;
-    int64_t coefficient = 0;
-    for (; at < text.length && is_digit(text.data[at]); at++)
-        coefficient = coefficient * 10 + (text.data[at] - '0');
-    if (at == negative)
-        return false;
-    size_t decimals_at = text.length;
-    if (at + 1 < text.length && text.data[at] == '.')
-        for (decimals_at = ++at; at < text.length && is_digit(text.data[at]); at++)
-            coefficient = coefficient * 10 + (text.data[at] - '0');
-    *value = (struct exact){.coefficient = negative ? -coefficient : coefficient,
-                            (int64_t)(text.length - decimals_at)};
-    return at == text.length;
 }
 
 static struct slice print_wide(struct exact value, struct arena *arena) {

@@ -28,35 +28,74 @@ static inline bool exacts_line_up(struct exact a, struct exact b) {
 }
 
 /* For the inline functions below. `sign` is 1 to add, or -1 to subtract. */
-struct exact exact_add_unaligned(struct exact a, struct exact b, int sign, struct arena *arena);
-int exact_compare_unaligned(struct exact a, struct exact b);
+struct exact exact_add_wide(struct exact a, struct exact b, int sign, struct arena *arena);
+struct exact exact_multiply_wide(struct exact a, struct exact b, struct arena *arena);
+struct exact exact_modulo_unaligned(struct exact a, struct exact b, struct arena *arena);
+int exact_compare_wide(struct exact a, struct exact b);
+extern const int64_t powers_of_ten[MAX_NARROW_SCALE + 1];
 
-static inline struct exact exact_add(struct exact a, struct exact b, struct arena *arena) {
+/* Gives both one scale, if they are narrow and stay so. Otherwise they are spoilt. */
+ALWAYS_INLINE bool exacts_align(struct exact *a, struct exact *b) {
+    if (LIKELY(exacts_line_up(*a, *b)))
+        return true;
+    int64_t scale = MAX(a->scale, b->scale);
+    bool fit = !exact_is_wide(*a) && !exact_is_wide(*b) &&
+               !__builtin_mul_overflow(a->coefficient, powers_of_ten[scale - a->scale], &a->coefficient) &&
+               !__builtin_mul_overflow(b->coefficient, powers_of_ten[scale - b->scale], &b->coefficient);
+    a->scale = b->scale = scale;
+    return fit;
+}
+
+ALWAYS_INLINE struct exact exact_add(struct exact a, struct exact b, struct arena *arena) {
+    struct exact left = a;
+    struct exact right = b;
     int64_t sum = 0;
-    if (LIKELY(exacts_line_up(a, b) && !__builtin_add_overflow(a.coefficient, b.coefficient, &sum)))
-        return (struct exact){.coefficient = sum, a.scale};
-    return exact_add_unaligned(a, b, 1, arena);
+    if (LIKELY(exacts_align(&left, &right) &&
+               !__builtin_add_overflow(left.coefficient, right.coefficient, &sum)))
+        return (struct exact){.coefficient = sum, left.scale};
+    return exact_add_wide(a, b, 1, arena);
 }
 
-static inline struct exact exact_subtract(struct exact a, struct exact b, struct arena *arena) {
+ALWAYS_INLINE struct exact exact_subtract(struct exact a, struct exact b, struct arena *arena) {
+    struct exact left = a;
+    struct exact right = b;
     int64_t rest = 0;
-    if (LIKELY(exacts_line_up(a, b) && !__builtin_sub_overflow(a.coefficient, b.coefficient, &rest)))
-        return (struct exact){.coefficient = rest, a.scale};
-    return exact_add_unaligned(a, b, -1, arena);
+    if (LIKELY(exacts_align(&left, &right) &&
+               !__builtin_sub_overflow(left.coefficient, right.coefficient, &rest)))
+        return (struct exact){.coefficient = rest, left.scale};
+    return exact_add_wide(a, b, -1, arena);
 }
 
-static inline int exact_compare(struct exact a, struct exact b) {
-    if (LIKELY(exacts_line_up(a, b)))
-        return (a.coefficient > b.coefficient) - (a.coefficient < b.coefficient);
-    return exact_compare_unaligned(a, b);
+ALWAYS_INLINE int exact_compare(struct exact a, struct exact b) {
+    struct exact left = a;
+    struct exact right = b;
+    if (LIKELY(exacts_align(&left, &right)))
+        return (left.coefficient > right.coefficient) - (left.coefficient < right.coefficient);
+    return exact_compare_wide(a, b);
 }
 
-int exact_sign(struct exact value);
-struct exact exact_multiply(struct exact a, struct exact b, struct arena *arena);
+static inline int exact_sign(struct exact value) {
+    return exact_is_wide(value) ? exact_compare(value, exact_of(0))
+                                : (value.coefficient > 0) - (value.coefficient < 0);
+}
+
+static inline struct exact exact_multiply(struct exact a, struct exact b, struct arena *arena) {
+    int64_t product = 0;
+    if (LIKELY(!exact_is_wide(a) && !exact_is_wide(b) && a.scale + b.scale <= MAX_NARROW_SCALE &&
+               !__builtin_mul_overflow(a.coefficient, b.coefficient, &product)))
+        return (struct exact){.coefficient = product, a.scale + b.scale};
+    return exact_multiply_wide(a, b, arena);
+}
 
 /* The divisor is not zero. The remainder has the divisor's sign. */
 struct exact exact_divide(struct exact a, struct exact b, struct arena *arena);
-struct exact exact_modulo(struct exact a, struct exact b, struct arena *arena);
+
+static inline struct exact exact_modulo(struct exact a, struct exact b, struct arena *arena) {
+    if (UNLIKELY(!exacts_line_up(a, b) || b.coefficient <= 0))
+        return exact_modulo_unaligned(a, b, arena);
+    int64_t rest = a.coefficient % b.coefficient;
+    return (struct exact){.coefficient = rest + (rest < 0 ? b.coefficient : 0), a.scale};
+}
 
 /* To `scale` decimals, which may be negative. ROUND_ERROR drops digits as ROUND_DOWN does. */
 struct exact exact_round(struct exact value, int scale, enum rounding mode, struct arena *arena);
@@ -76,9 +115,6 @@ bool exact_is_oversized(struct exact value);
 bool exact_to_integer(struct exact value, int64_t *integer);
 
 struct exact exact_from_number(const struct number *number, struct arena *arena);
-
-/* Reads only the plain form, such as -12.50, of up to 18 digits. */
-bool exact_from_plain(struct slice text, struct exact *value);
 
 /* The plain form. Decimals that never end are cut short, and "..." follows them. */
 struct slice exact_print(struct exact value, struct arena *arena);

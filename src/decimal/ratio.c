@@ -202,11 +202,6 @@ struct slice ratio_print(struct exact value, struct arena *arena) {
     return number_print(&number, (int)view.scale, arena);
 }
 
-int exact_sign(struct exact value) {
-    int64_t size = exact_is_wide(value) ? value.ratio->numerator_size : value.coefficient;
-    return (size > 0) - (size < 0);
-}
-
 bool exact_terminates(struct exact value) {
     return !exact_is_wide(value) || (value.ratio->divisor_size == 1 && value.ratio->limbs[0] == 1);
 }

@@ -40,18 +40,55 @@ const struct expr *expr_refuse(struct binder *binder, const char *format, ...) {
     return NULL;
 }
 
-struct expr *expr_leaf(struct binder *binder, enum expr_type type, unsigned traits, const void *meaning,
-                       struct slice source) {
-    struct expr *leaf = ARENA_NEW(binder->arena, struct expr);
-    *leaf = (struct expr){.type = type, .traits = traits, .detail = meaning, .source = source};
-    leaf->slot = traits & TRAIT_VARIES ? 0 : binder->constant_count++;
+/* Gives the place for the one expression that has these parts. The start of its source is among them, so that
+ * messages quote what was written. */
+static size_t place_of_shape(struct binder *binder, const struct expr *shape, struct slice rest) {
+    enum { SOURCE_BYTES = 64 };
+    const uint64_t fixed[] = {shape->type,
+                              shape->traits,
+                              (uintptr_t)shape->run,
+                              (uintptr_t)shape->function,
+                              (uintptr_t)shape->detail,
+                              shape->source.length,
+                              slice_hash(slice_head(shape->source, MIN(shape->source.length, SOURCE_BYTES)))};
+    uint8_t *key = arena_bytes(binder->arena, sizeof fixed + rest.length);
+    memcpy(mempcpy(key, fixed, sizeof fixed), rest.data, rest.length);
+    size_t count = binder->index_of_shape.count;
+    size_t place = map_insert(&binder->index_of_shape, binder->arena,
+                              (struct slice){key, sizeof fixed + rest.length}, count);
+    if (place == count)
+        (void)ARENA_PUSH(binder->arena, binder->distinct, count);
+    return place;
+}
+
+static struct expr *expr_new(struct binder *binder, struct expr shape) {
+    struct expr *expr = ARENA_NEW(binder->arena, struct expr);
+    *expr = shape;
+    expr->slot = binder->slot_count++;
     binder->made++;
-    return leaf;
+    return expr;
+}
+
+struct expr *expr_leaf(struct binder *binder, enum expr_type type, unsigned traits, struct slice meaning,
+                       struct slice source) {
+    struct expr shape = {.type = type, .traits = traits, .source = source};
+    size_t place = place_of_shape(binder, &shape, meaning);
+    if (binder->distinct[place] == NULL) {
+        shape.detail = memcpy(arena_aligned(binder->arena, meaning.length), meaning.data, meaning.length);
+        binder->distinct[place] = expr_new(binder, shape);
+    }
+    return binder->distinct[place];
 }
 
 /* A literal holds its value for the first row alone. */
 static struct expr *literal_new(struct binder *binder, enum expr_type type, union item item, bool flag,
                                 struct slice source) {
+    struct expr shape = {.type = type, .traits = flag, .run = run_literal, .source = source};
+    struct slice bytes = {(const uint8_t *)&item, sizeof item};
+    size_t place = place_of_shape(binder, &shape, is_textual(type) ? cell_text(item.text) : bytes);
+    bool is_comparable = type != EXPR_DATE && (type != EXPR_NUMBER || !exact_is_wide(item.number));
+    if (binder->distinct[place] != NULL && is_comparable)
+        return binder->distinct[place];
     struct values *values = ARENA_NEW(binder->arena, struct values);
     union item *kept = ARENA_NEW(binder->arena, union item);
     *kept = item;
@@ -60,9 +97,9 @@ static struct expr *literal_new(struct binder *binder, enum expr_type type, unio
     else if (type == EXPR_NUMBER && !flag)
         kept->number = exact_copy(item.number, binder->arena);
     *values = (struct values){kept, .null = flag && type != EXPR_CONDITION, .truth = flag};
-    struct expr *literal = expr_leaf(binder, type, 0, values, source);
-    literal->run = run_literal;
-    return literal;
+    shape.traits = 0;
+    shape.detail = values;
+    return binder->distinct[place] = expr_new(binder, shape);
 }
 
 const struct expr *expr_integer(struct binder *binder, int64_t integer) {
@@ -190,20 +227,23 @@ static const struct expr *complete(struct binder *binder, struct expr *call) {
     }
     if (!is_within_limits(binder, call->depth))
         return NULL;
-    call->slot = call->traits & TRAIT_VARIES ? 0 : binder->constant_count++;
     return call->traits & (TRAIT_VARIES | TRAIT_OF_JOB) ? call : fold(binder, call);
 }
 
 static const struct expr *make_call(struct binder *binder, struct expr shape,
                                     const struct expr *const *arguments) {
     const struct function *function = shape.function;
-    struct expr *call = ARENA_NEW(binder->arena, struct expr);
-    *call = shape;
+    size_t place = place_of_shape(
+        binder, &shape, (struct slice){(const uint8_t *)arguments, shape.count * sizeof *arguments});
+    if (binder->distinct[place] != NULL)
+        return binder->distinct[place];
+    struct expr *call = expr_new(binder, shape);
     call->type = function->type;
     call->run = function->run != NULL ? function->run : run_scalar;
     if (!check_count(binder, function, call->count) || !take_arguments(binder, call, arguments))
         return NULL;
-    return complete(binder, call);
+    const struct expr *whole = complete(binder, call);
+    return binder->distinct[place] = (struct expr *)whole;
 }
 
 const struct expr *expr_call(struct binder *binder, const char *name, const struct expr *const *arguments,

@@ -1,5 +1,5 @@
 /* Check digits: weighted sums, Luhn's, and ISO 7064's modulus 97. */
-#include "expr/function.h"
+#include "expr/runner.h"
 
 #include <stdlib.h>
 
@@ -10,7 +10,18 @@ enum { MAX_WEIGHT = 9999, MAX_MODULUS = 1000000 };
 struct weights {
     uint32_t *each;
     size_t count;
+    bool are_small;        /* so that sixteen digits' sum fits 16 bits */
+    pair_vector even, odd; /* of the first sixteen places */
 };
+
+static void spread_weights(struct weights *weights) {
+    weights->are_small = weights->count > 0;
+    for (size_t place = 0; weights->count > 0 && place < LANES; place++) {
+        uint32_t weight = weights->each[place % weights->count];
+        weights->are_small &= weight <= UINT16_MAX / 9 / LANES;
+        (*(place % 2 ? &weights->odd : &weights->even))[place / 2] = (uint16_t)weight;
+    }
+}
 
 static bool prepare_weights(struct binder *binder, struct expr *call) {
     const char *text = literal_text(binder, call->arguments[1]);
@@ -27,16 +38,23 @@ static bool prepare_weights(struct binder *binder, struct expr *call) {
         *ARENA_PUSH(binder->arena, weights->each, weights->count) = (uint32_t)weight;
         text += length;
     }
+    spread_weights(weights);
     return (*text == '\0' && weights->count > 0) ||
            expr_refuse(binder, "the weights must be like '371' or '10, 5, 8', each at most %d", MAX_WEIGHT) !=
                NULL;
 }
 
 /* The weights repeat from the left. */
-static bool weighted_sum(const struct expr *call, const union item *arguments, struct work *work,
-                         union item *out) {
+ALWAYS_INLINE bool weighted_sum(const struct expr *call, struct operands operands, struct work *work,
+                                union item *out) {
     const struct weights *weights = call->detail;
-    struct slice digits = cell_text(arguments[0].text);
+    struct slice digits = cell_text(operand(operands, 0)->text);
+    if (LIKELY(weights->are_small && digits.length > 0 && is_short_digits(digits))) {
+        pair_vector pairs = (pair_vector)(vector_load(digits.data) & 0x0F & vector_first(digits.length));
+        word_vector products = (word_vector)((pairs & 0xFF) * weights->even + (pairs >> 8) * weights->odd);
+        *out = integer_item((int64_t)((products[0] + products[1]) * 0x0001000100010001 >> 48));
+        return true;
+    }
     int64_t sum = 0;
     bool all_digits = digits.length > 0;
     for (size_t start = 0; start < digits.length; start += weights->count) {
@@ -50,12 +68,14 @@ static bool weighted_sum(const struct expr *call, const union item *arguments, s
     return all_digits || refuse(work, NOT_DIGITS);
 }
 
-static bool check_digit(const struct expr *call, const union item *arguments, struct work *work,
+INLINED_RUNNER(weighted_sum, 2, false)
+
+static bool check_digit(const struct expr *call, struct operands operands, struct work *work,
                         union item *out) {
     int64_t modulus = 0;
-    if (!integer_between(arguments[2].number, 2, MAX_MODULUS, work, &modulus))
+    if (!integer_between(operand(operands, 2)->number, 2, MAX_MODULUS, work, &modulus))
         return refuse(work, "has a modulus that %s", work->rule);
-    if (!weighted_sum(call, arguments, work, out))
+    if (!weighted_sum(call, operands, work, out))
         return false;
     int64_t rest = out->number.coefficient % modulus;
     *out = integer_item(rest > 0 ? modulus - rest : 0);
@@ -63,8 +83,8 @@ static bool check_digit(const struct expr *call, const union item *arguments, st
 }
 
 /* The digit that belongs after the text or, for the variant, whether the text ends in the right one. */
-static bool luhn(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
-    struct slice digits = cell_text(arguments[0].text);
+static bool luhn(const struct expr *call, struct operands operands, struct work *work, union item *out) {
+    struct slice digits = cell_text(operand(operands, 0)->text);
     size_t verifies = (size_t)call->function->variant;
     size_t sum = 0;
     bool all_digits = digits.length > 0;
@@ -79,9 +99,9 @@ static bool luhn(const struct expr *call, const union item *arguments, struct wo
 }
 
 /* Letters count as 10 to 35, as in an IBAN. */
-static bool mod97(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
+static bool mod97(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     (void)call;
-    struct slice text = cell_text(arguments[0].text);
+    struct slice text = cell_text(operand(operands, 0)->text);
     unsigned rest = 0;
     size_t at = 0;
     for (; at < text.length; at++) {
@@ -98,7 +118,7 @@ static bool mod97(const struct expr *call, const union item *arguments, struct w
 }
 
 const struct function check_digit_functions[] = {
-    {"weighted_sum", "vt", EXPR_NUMBER, weighted_sum, .prepare = prepare_weights},
+    {"weighted_sum", "vt", EXPR_NUMBER, .run = run_weighted_sum, .prepare = prepare_weights},
     {"check_digit", "vtn", EXPR_NUMBER, check_digit, .prepare = prepare_weights},
     {"luhn", "v", EXPR_NUMBER, luhn, false},
     {"is_luhn", "v", EXPR_CONDITION, luhn, true},

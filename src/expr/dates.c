@@ -48,13 +48,13 @@ static bool has_day(const struct moment *moment, struct work *work) {
     return (moment->parts & MOMENT_DATE) || refuse(work, "is a time without a day");
 }
 
-static bool format_date(const struct expr *call, const union item *arguments, struct work *work,
+static bool format_date(const struct expr *call, struct operands operands, struct work *work,
                         union item *out) {
     const struct date_format *format = call->detail;
-    if ((format->parts & MOMENT_DATE) && !has_day(&arguments[0].date, work))
+    if ((format->parts & MOMENT_DATE) && !has_day(&operand(operands, 0)->date, work))
         return false;
     uint8_t *text = arena_bytes(&work->scratch, format->length);
-    *out = made_text((struct slice){text, date_print(format, &arguments[0].date, text)});
+    *out = made_text((struct slice){text, date_print(format, &operand(operands, 0)->date, text)});
     return true;
 }
 
@@ -63,9 +63,8 @@ static int weekday_of(int64_t day_number) {
     return (int)((day_number % 7 + 10) % 7) + 1;
 }
 
-static bool part_of(const struct expr *call, const union item *arguments, struct work *work,
-                    union item *out) {
-    const struct moment *moment = &arguments[0].date;
+static bool part_of(const struct expr *call, struct operands operands, struct work *work, union item *out) {
+    const struct moment *moment = &operand(operands, 0)->date;
     if (!has_day(moment, work))
         return false;
     const int parts[] = {moment->year, moment->month, moment->day, weekday_of(date_day_number(moment))};
@@ -77,29 +76,28 @@ static bool move_to(int64_t day_number, struct work *work, struct moment *moment
     return date_set_day_number(moment, day_number) || refuse(work, "leads out of the years 1 to 9999");
 }
 
-static bool take_step(const union item *arguments, int64_t limit, struct work *work, int64_t *step) {
-    return has_day(&arguments[0].date, work) &&
-           (integer_between(arguments[1].number, -limit, limit, work, step) ||
+static bool take_step(struct operands operands, int64_t limit, struct work *work, int64_t *step) {
+    return has_day(&operand(operands, 0)->date, work) &&
+           (integer_between(operand(operands, 1)->number, -limit, limit, work, step) ||
             refuse(work, "is moved by a count that %s", work->rule));
 }
 
-static bool add_days(const struct expr *call, const union item *arguments, struct work *work,
-                     union item *out) {
+static bool add_days(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     (void)call;
     int64_t days = 0;
-    *out = arguments[0];
-    return take_step(arguments, MAX_DAYS, work, &days) &&
+    *out = *operand(operands, 0);
+    return take_step(operands, MAX_DAYS, work, &days) &&
            move_to(date_day_number(&out->date) + days, work, &out->date);
 }
 
 /* A day that the new month lacks becomes its last. */
-static bool add_months(const struct expr *call, const union item *arguments, struct work *work,
+static bool add_months(const struct expr *call, struct operands operands, struct work *work,
                        union item *out) {
     (void)call;
     int64_t months = 0;
-    if (!take_step(arguments, MAX_DAYS, work, &months))
+    if (!take_step(operands, MAX_DAYS, work, &months))
         return false;
-    *out = arguments[0];
+    *out = *operand(operands, 0);
     months += out->date.year * 12 + out->date.month - 1;
     if (months / 12 < 1 || months / 12 > 9999)
         return refuse(work, "leads out of the years 1 to 9999");
@@ -120,12 +118,12 @@ static bool is_working_day(struct moment moment, const struct lookup_table *holi
 }
 
 /* No step at all gives the first working day from the date on. */
-static bool add_weekdays(const struct expr *call, const union item *arguments, struct work *work,
+static bool add_weekdays(const struct expr *call, struct operands operands, struct work *work,
                          union item *out) {
     int64_t left = 0;
-    if (!take_step(arguments, MAX_WEEKDAYS, work, &left))
+    if (!take_step(operands, MAX_WEEKDAYS, work, &left))
         return false;
-    *out = arguments[0];
+    *out = *operand(operands, 0);
     left += left == 0 && !is_working_day(out->date, call->detail);
     for (int64_t step = left > 0 ? 1 : -1; left != 0; left -= is_working_day(out->date, call->detail) * step)
         if (!move_to(date_day_number(&out->date) + step, work, &out->date))
@@ -133,12 +131,13 @@ static bool add_weekdays(const struct expr *call, const union item *arguments, s
     return true;
 }
 
-static bool days_between(const struct expr *call, const union item *arguments, struct work *work,
+static bool days_between(const struct expr *call, struct operands operands, struct work *work,
                          union item *out) {
     (void)call;
-    if (!(arguments[0].date.parts & arguments[1].date.parts & MOMENT_DATE))
+    if (!(operand(operands, 0)->date.parts & operand(operands, 1)->date.parts & MOMENT_DATE))
         return refuse(work, "and the other date must both have a day");
-    *out = integer_item(date_day_number(&arguments[1].date) - date_day_number(&arguments[0].date));
+    *out = integer_item(date_day_number(&operand(operands, 1)->date) -
+                        date_day_number(&operand(operands, 0)->date));
     return true;
 }
 

@@ -1,15 +1,30 @@
-#include "expr/function.h"
+#include "expr/runner.h"
 #include "text/show.h"
 
-struct constants {
-    struct values *values; /* `uniform` once worked out */
+enum steadiness { NOT_ASKED, STEADY, UNSTEADY };
+
+struct known {
+    struct values values; /* of a steady expression, `uniform` once worked out */
+    enum steadiness steadiness;
+    uint64_t epoch; /* of any other: its latest batch, and the rows of that */
+    rowset rows;
+};
+
+struct results {
+    struct known *known;
+    size_t count;
     struct arena *arena;
 };
 
-struct constants *constants_new(size_t count, struct arena *arena) {
-    struct constants *constants = ARENA_NEW(arena, struct constants);
-    *constants = (struct constants){ARENA_ARRAY(arena, struct values, count), arena_child(arena)};
-    return constants;
+struct results *results_new(size_t count, struct arena *arena) {
+    struct results *results = ARENA_NEW(arena, struct results);
+    *results = (struct results){ARENA_ARRAY(arena, struct known, count), count, arena_child(arena)};
+    return results;
+}
+
+void results_clear(struct results *results) {
+    memset(results->known, 0, results->count * sizeof *results->known);
+    arena_reset(results->arena);
 }
 
 static rowset in_every_row(rowset rows, size_t row) {
@@ -41,14 +56,31 @@ static struct values run(const struct expr *expr, struct evaluation *evaluation,
     return (expr->run != NULL ? expr->run : evaluation->fetch)(expr, evaluation, rows);
 }
 
-/* A constant is worked out when it is first needed, since it may stand in a branch that is never taken. */
+bool expr_is_steady(const struct expr *expr, struct evaluation *evaluation) {
+    if (expr == NULL || !(expr->traits & TRAIT_VARIES))
+        return true;
+    struct known *known = &evaluation->results->known[expr->slot];
+    if (known->steadiness == NOT_ASKED) {
+        bool steady =
+            expr->run != NULL || (evaluation->is_steady != NULL && evaluation->is_steady(expr, evaluation));
+        for (size_t i = 0; steady && i < expr->count; i++)
+            steady = expr_is_steady(expr->arguments[i], evaluation);
+        known->steadiness = steady ? STEADY : UNSTEADY;
+    }
+    return known->steadiness == STEADY;
+}
+
+/* A steady value is worked out when it is first needed, since it may stand in a branch that is never taken.
+ */
 static struct values first_evaluation(const struct expr *expr, struct evaluation *evaluation, rowset rows) {
     struct batch *batch = evaluation->batch;
     size_t first = first_row(rows);
     struct values values = run(expr, evaluation, one_row(first));
     if (batch->good & one_row(first)) {
-        struct constants *constants = evaluation->constants;
-        return constants->values[expr->slot] = values_spread(expr->type, values, first, constants->arena);
+        struct results *results = evaluation->results;
+        results->known[expr->slot] =
+            (struct known){values_spread(expr->type, values, first, results->arena), STEADY};
+        return results->known[expr->slot].values;
     }
     FOR_EACH_ROW (row, rows)
         batch_reject(batch, row, "%s", batch->fault[first]);
@@ -60,10 +92,17 @@ struct values expr_evaluate(const struct expr *expr, struct evaluation *evaluati
     rows &= evaluation->batch->good;
     if (rows == 0)
         return (struct values){unused};
-    if ((expr->traits & TRAIT_VARIES) || evaluation->constants == NULL)
+    if (evaluation->results == NULL)
         return run(expr, evaluation, rows);
-    const struct values *known = &evaluation->constants->values[expr->slot];
-    return known->uniform ? *known : first_evaluation(expr, evaluation, rows);
+    struct known *known = &evaluation->results->known[expr->slot];
+    if (known->steadiness != UNSTEADY && (known->values.uniform || expr_is_steady(expr, evaluation)))
+        return known->values.uniform ? known->values : first_evaluation(expr, evaluation, rows);
+    if (known->epoch != evaluation->epoch || (rows & ~known->rows) != 0) {
+        known->values = run(expr, evaluation, rows);
+        known->epoch = evaluation->epoch;
+        known->rows = rows & evaluation->batch->good;
+    }
+    return known->values;
 }
 
 rowset expr_holds(const struct expr *condition, struct evaluation *evaluation, rowset rows) {
@@ -102,50 +141,21 @@ void expr_reject(struct evaluation *evaluation, const struct expr *culprit, stru
                      evaluation->place);
 }
 
-static void reject_unusable(const struct expr *argument, struct values values, struct evaluation *evaluation,
-                            rowset rows) {
+struct values scalar_argument(const struct expr *argument, struct evaluation *evaluation, rowset rows) {
+    struct values values = expr_evaluate(argument, evaluation, rows);
+    rows &= evaluation->batch->good;
     FOR_EACH_ROW (row, rows & values.null)
         expr_reject(evaluation, argument, values, row, "is null, but a value is needed; use coalesce()");
-    /* Only a column, or a choice among columns, can be a list. */
-    bool may_be_list = is_textual(argument->type) && !values.uniform && argument->run != run_scalar;
+    bool may_be_list = !evaluation->has_no_lists && is_textual(argument->type) && !values.uniform;
     FOR_EACH_ROW (row, may_be_list ? rows : 0) {
         struct cell cell = values.items[row].text;
         if (UNLIKELY(cell.flags & CELL_LIST) && memchr(cell.data, LIST_SEPARATOR, cell.length) != NULL)
             expr_reject(evaluation, argument, values, row, "is a list; use a field that has join=");
     }
+    return values;
 }
 
 struct values run_scalar(const struct expr *call, struct evaluation *evaluation, rowset rows) {
-    struct batch *batch = evaluation->batch;
-    const struct function *function = call->function;
-    const size_t count = call->count;
-    struct values arguments[MAX_ARGUMENTS];
-    union item taken[MAX_ARGUMENTS];
-    size_t varying[MAX_ARGUMENTS];
-    size_t varying_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        arguments[i] = expr_evaluate(call->arguments[i], evaluation, rows);
-        reject_unusable(call->arguments[i], arguments[i], evaluation, rows & batch->good);
-        if (arguments[i].uniform)
-            taken[i] = arguments[i].items[0];
-        else
-            varying[varying_count++] = i;
-    }
-    union item *items = items_new(evaluation);
-    struct values result = {items};
-    FOR_EACH_ROW (row, rows & batch->good) {
-        for (size_t i = 0; i < varying_count; i++)
-            taken[varying[i]] = arguments[varying[i]].items[row];
-        if (UNLIKELY(!function->scalar(call, taken, &batch->work, &items[row])))
-            expr_reject(evaluation, call->arguments[function->blamed], arguments[function->blamed], row,
-                        batch->work.rule);
-    }
-    FOR_EACH_ROW (row, call->type == EXPR_CONDITION ? rows & batch->good : 0)
-        result.truth |= (rowset)items[row].number.coefficient << row;
-    return result;
-}
-
-bool integer_between(struct exact number, int64_t min, int64_t max, struct work *work, int64_t *integer) {
-    return (exact_to_integer(number, integer) && *integer >= min && *integer <= max) ||
-           refuse(work, "is not a whole number from %lld to %lld", (long long)min, (long long)max);
+    return run_each(call, evaluation, rows, call->function->scalar, call->count,
+                    call->type == EXPR_CONDITION);
 }

@@ -42,7 +42,7 @@ struct expr {
     const struct expr **arguments;
     size_t count;
     const void *detail; /* a leaf's meaning, a literal's value, or what a function has prepared */
-    size_t slot;        /* among the constants, if it does not vary */
+    size_t slot;        /* among the results */
     size_t depth;
     struct slice source;
 };
@@ -62,7 +62,9 @@ struct binder {
     const struct expr *(*resolve)(struct binder *binder, const struct syntax *syntax);
     const struct lookup_table *(*find_table)(struct binder *binder, const char *name);
     const char *problem; /* why the latest function gave NULL */
-    size_t made, constant_count, nesting;
+    size_t made, slot_count, nesting;
+    struct map index_of_shape; /* expressions that are alike are one, and so are worked out once */
+    struct expr **distinct;
     bool is_exhausted;   /* a limit was passed, which can befall any call */
     struct batch *trial; /* for working out literals */
     struct arena *arena;
@@ -79,7 +81,8 @@ const struct expr *expr_refuse(struct binder *binder, const char *format, ...) P
     expr_call(binder, name, (const struct expr *[]){__VA_ARGS__},                                            \
               sizeof((const struct expr *[]){__VA_ARGS__}) / sizeof(const struct expr *))
 
-struct expr *expr_leaf(struct binder *binder, enum expr_type type, unsigned traits, const void *meaning,
+/* Leaves are alike if the bytes of their meanings are. Those are copied. */
+struct expr *expr_leaf(struct binder *binder, enum expr_type type, unsigned traits, struct slice meaning,
                        struct slice source);
 const struct expr *expr_integer(struct binder *binder, int64_t integer);
 const struct expr *expr_truth(struct binder *binder, bool truth);
@@ -95,15 +98,23 @@ bool expr_is_call(const struct expr *expr, const char *name);
 bool expr_is_built_in(const char *name);
 void expr_list_functions(struct buffer *names);
 
-/* One thread's store of the values that are the same throughout a job. */
-struct constants *constants_new(size_t count, struct arena *arena);
+/* One thread's store of what it has worked out: steady values, and the others for the batch in hand. */
+struct results *results_new(size_t count, struct arena *arena);
+void results_clear(struct results *results);
 
 struct evaluation {
     struct batch *batch; /* its scratch holds the results, and a row that cannot be worked out turns bad */
     expr_runner *fetch;  /* gives a leaf's values */
-    struct constants *constants;
+    struct results *results;
+    uint64_t epoch; /* changes whenever the leaves do */
+    /* Optional: whether a leaf that could vary will not, until the results are cleared. */
+    bool (*is_steady)(const struct expr *leaf, struct evaluation *evaluation);
+    bool has_no_lists;
     const char *subject, *place; /* for messages */
 };
+
+/* Whether it is the same in every row. NULL is. */
+bool expr_is_steady(const struct expr *expr, struct evaluation *evaluation);
 
 struct values expr_evaluate(const struct expr *expr, struct evaluation *evaluation, rowset rows);
 

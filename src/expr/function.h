@@ -1,13 +1,24 @@
 /* The operators and functions that are built in. */
 #pragma once
 
+#include "base/vector.h"
 #include "expr/expr.h"
 
 enum { MAX_ARGUMENTS = 64 };
 
+/* One row of a call's arguments. */
+struct operands {
+    const union item *const *columns;
+    size_t row;
+};
+
+ALWAYS_INLINE const union item *operand(struct operands operands, size_t index) {
+    return &operands.columns[index][operands.row];
+}
+
 /* Works out one row, from arguments none of which is a null number or date. A condition's result is
  * `out->number.coefficient`. A refusal is about the function's `blamed` argument. */
-typedef bool scalar_function(const struct expr *call, const union item *arguments, struct work *work,
+typedef bool scalar_function(const struct expr *call, struct operands operands, struct work *work,
                              union item *out);
 
 struct function {
@@ -18,7 +29,7 @@ struct function {
     enum expr_type type;
     scalar_function *scalar;
     int variant;      /* tells apart functions that share code */
-    expr_runner *run; /* for the whole batch, in place of `scalar` */
+    expr_runner *run; /* for the whole batch; by default, run_scalar */
     /* Optional: checks and completes a call whose arguments have their types. */
     bool (*prepare)(struct binder *binder, struct expr *call);
     size_t blamed;
@@ -40,7 +51,19 @@ struct values values_spread(enum expr_type type, struct values values, size_t ro
 const char *literal_text(struct binder *binder, const struct expr *argument);
 
 /* False, with the rule set, unless the number is whole and from `min` to `max`. */
-bool integer_between(struct exact number, int64_t min, int64_t max, struct work *work, int64_t *integer);
+ALWAYS_INLINE bool integer_between(struct exact number, int64_t min, int64_t max, struct work *work,
+                                   int64_t *integer) {
+    int64_t whole = 0;
+    bool is_whole = LIKELY(number.scale == 0) || exact_to_integer(number, &whole);
+    *integer = number.scale == 0 ? number.coefficient : whole;
+    return (is_whole && *integer >= min && *integer <= max) ||
+           refuse(work, "is not a whole number from %lld to %lld", (long long)min, (long long)max);
+}
+
+ALWAYS_INLINE bool is_short_digits(struct slice text) {
+    return text.length <= LANES &&
+           vector_bits(vector_first(text.length) & ~vector_between(vector_load(text.data), '0', '9')) == 0;
+}
 
 static inline bool is_textual(enum expr_type type) {
     return type == EXPR_TEXT || type == EXPR_DIGITS;

@@ -1,7 +1,7 @@
 /* Conditions, comparisons and choices. An argument is evaluated only in the rows whose result depends on it.
  */
 #include "base/vector.h"
-#include "expr/function.h"
+#include "expr/runner.h"
 #include "text/unicode.h"
 
 enum order { LESS = 1, EQUAL = 2, GREATER = 4 };
@@ -88,7 +88,7 @@ static rowset rows_with_text(const union item *items, struct cell wanted, rowset
     return equal;
 }
 
-static int compare_items(enum expr_type type, const union item *a, const union item *b) {
+ALWAYS_INLINE int compare_items(enum expr_type type, const union item *a, const union item *b) {
     if (type == EXPR_NUMBER)
         return exact_compare(a->number, b->number);
     if (type == EXPR_DATE)
@@ -97,18 +97,27 @@ static int compare_items(enum expr_type type, const union item *a, const union i
     return order != 0 ? order : (a->text.length > b->text.length) - (a->text.length < b->text.length);
 }
 
+ALWAYS_INLINE rowset compare_rows(enum expr_type type, const union item *a, const union item *b, int orders,
+                                  rowset rows) {
+    rowset truth = 0;
+    FOR_EACH_ROW (row, rows) {
+        int order = compare_items(type, &a[row], &b[row]);
+        truth |= (rowset)(orders >> ((order >= 0) + (order > 0)) & 1) << row;
+    }
+    return truth;
+}
+
 /* A null equals only a null, and has no order. */
 static rowset rows_in_order(enum expr_type type, struct values a, struct values b, int orders, rowset rows) {
     if (type == EXPR_CONDITION)
         return ~(a.truth ^ b.truth);
     if (is_textual(type) && orders == EQUAL && b.uniform && b.items->text.length <= LANES)
         return rows_with_text(a.items, b.items->text, rows);
-    rowset truth = orders == EQUAL ? a.null & b.null : 0;
-    FOR_EACH_ROW (row, rows & ~a.null & ~b.null) {
-        int order = compare_items(type, &a.items[row], &b.items[row]);
-        truth |= (rowset)(orders >> ((order >= 0) + (order > 0)) & 1) << row;
-    }
-    return truth;
+    rowset nulls = orders == EQUAL ? a.null & b.null : 0;
+    rows &= ~a.null & ~b.null;
+    if (type == EXPR_NUMBER)
+        return nulls | compare_rows(EXPR_NUMBER, a.items, b.items, orders, rows);
+    return nulls | compare_rows(type, a.items, b.items, orders, rows);
 }
 
 /* Serves `in` too, which compares with each of the other arguments. */
@@ -199,10 +208,10 @@ static bool find_key(const struct lookup_table *table, struct cell key, struct w
             map_find(&table->index_of_key, utf8_lower(cell_text(key), &work->scratch), index));
 }
 
-static bool is_in_table(const struct expr *call, const union item *arguments, struct work *work,
+static bool is_in_table(const struct expr *call, struct operands operands, struct work *work,
                         union item *out) {
     size_t index = 0;
-    *out = integer_item(find_key(call->detail, arguments[0].text, work, &index));
+    *out = integer_item(find_key(call->detail, operand(operands, 0)->text, work, &index));
     return true;
 }
 
@@ -211,16 +220,21 @@ static bool prepare_lookup(struct binder *binder, struct expr *call) {
     return call->count < 2 || (call->arguments[1] = expr_as(binder, call->arguments[1], call->type)) != NULL;
 }
 
-static bool lookup(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
+ALWAYS_INLINE bool lookup(const struct expr *call, struct operands operands, struct work *work,
+                          union item *out) {
     const struct lookup_table *table = call->detail;
     size_t index = 0;
-    if (find_key(table, arguments[0].text, work, &index))
+    if (find_key(table, operand(operands, 0)->text, work, &index))
         *out = table->values[index];
     else if (call->count > 1)
-        *out = arguments[1];
+        *out = *operand(operands, 1);
     else
         return refuse(work, "is not %s", table->choices);
     return true;
+}
+
+static struct values run_lookup(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    return run_each(call, evaluation, rows, lookup, call->count, false);
 }
 
 const struct function logic_functions[] = {
@@ -239,6 +253,6 @@ const struct function logic_functions[] = {
     {"if", "aaa*", .run = run_if, .prepare = prepare_if},
     {"coalesce", "aa*", .run = run_coalesce, .prepare = prepare_coalesce},
     {"in_table", "v", EXPR_CONDITION, is_in_table},
-    {"lookup", "v|a", .scalar = lookup, .prepare = prepare_lookup},
+    {"lookup", "v|a", .run = run_lookup, .prepare = prepare_lookup},
     {0},
 };

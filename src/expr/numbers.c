@@ -1,8 +1,7 @@
 /* Arithmetic, and numbers from text. */
 #include "base/bounds.h"
-#include "expr/function.h"
-
-enum operation { ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO };
+#include "decimal/plain.h"
+#include "expr/runner.h"
 
 static bool is_spelt_plainly(struct cell cell, struct exact number, const struct number_spelling *spelling) {
     /* Three decimals may be a group of thousands. */
@@ -10,30 +9,39 @@ static bool is_spelt_plainly(struct cell cell, struct exact number, const struct
            (spelling->mark != MARK_COMMA && number.scale != 3 && spelling->thousands.length == 0);
 }
 
-static struct values run_decimal(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+static void parse_spelt(const struct expr *call, struct evaluation *evaluation, struct values texts,
+                        size_t row, struct values *result) {
     struct work *work = &evaluation->batch->work;
+    struct cell cell = texts.items[row].text;
+    struct slice text = slice_trim(cell_text(cell));
+    struct number number;
+    const struct number_spelling *spelling =
+        cell.flags & CELL_EXACT ? &exact_spelling : &work->dialect.numbers;
+    const char *wrong = text.length > 0 ? number_parse(text, spelling, &work->scratch, &number) : NULL;
+    if (text.length == 0)
+        result->null |= one_row(row);
+    else if (wrong != NULL)
+        expr_reject(evaluation, call->arguments[0], texts, row, wrong);
+    else
+        ((union item *)result->items)[row].number = exact_from_number(&number, &work->scratch);
+}
+
+static struct values run_decimal(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    const struct number_spelling *spelling = &evaluation->batch->work.dialect.numbers;
     struct values texts = expr_evaluate(call->arguments[0], evaluation, rows);
     if (call->arguments[0]->type == EXPR_NUMBER)
         return texts;
     union item *items = items_new(evaluation);
-    struct values result = {items};
+    rowset spelt = 0;
     FOR_EACH_ROW (row, rows & evaluation->batch->good) {
         struct cell cell = texts.items[row].text;
-        if (LIKELY(exact_from_plain(cell_text(cell), &items[row].number) &&
-                   is_spelt_plainly(cell, items[row].number, &work->dialect.numbers)))
-            continue;
-        struct slice text = slice_trim(cell_text(cell));
-        struct number number;
-        const struct number_spelling *spelling =
-            cell.flags & CELL_EXACT ? &exact_spelling : &work->dialect.numbers;
-        const char *wrong = text.length > 0 ? number_parse(text, spelling, &work->scratch, &number) : NULL;
-        if (text.length == 0)
-            result.null |= one_row(row);
-        else if (wrong != NULL)
-            expr_reject(evaluation, call->arguments[0], texts, row, wrong);
-        else
-            items[row].number = exact_from_number(&number, &work->scratch);
+        if (UNLIKELY(!exact_from_plain(cell_text(cell), &items[row].number) ||
+                     !is_spelt_plainly(cell, items[row].number, spelling)))
+            spelt |= one_row(row);
     }
+    struct values result = {items};
+    FOR_EACH_ROW (row, spelt)
+        parse_spelt(call, evaluation, texts, row, &result);
     return result;
 }
 
@@ -42,38 +50,49 @@ static bool prepare_decimal(struct binder *binder, struct expr *call) {
     return (*argument)->type == EXPR_NUMBER || (*argument = expr_as(binder, *argument, EXPR_TEXT)) != NULL;
 }
 
-static bool calculate(const struct expr *call, const union item *arguments, struct work *work,
-                      union item *out) {
-    enum operation operation = (enum operation)call->function->variant;
-    struct exact a = arguments[0].number;
-    struct exact b = arguments[1].number;
-    if (operation >= DIVIDE && exact_sign(b) == 0)
-        return refuse(work, "is zero, and nothing can be divided by it");
-    out->number = operation == ADD        ? exact_add(a, b, &work->scratch)
-                  : operation == SUBTRACT ? exact_subtract(a, b, &work->scratch)
-                  : operation == MULTIPLY ? exact_multiply(a, b, &work->scratch)
-                  : operation == DIVIDE   ? exact_divide(a, b, &work->scratch)
-                                          : exact_modulo(a, b, &work->scratch);
-    return !exact_is_wide(out->number) || !exact_is_oversized(out->number) ||
+ALWAYS_INLINE bool give(struct exact result, struct work *work, union item *out) {
+    out->number = result;
+    return LIKELY(!exact_is_wide(result)) || !exact_is_oversized(result) ||
            refuse(work, "gives a result of far more than %d digits", MAX_DIGITS);
 }
 
+#define OPERATOR(name, operation, divides)                                                                   \
+    ALWAYS_INLINE bool name(const struct expr *call, struct operands operands, struct work *work,            \
+                            union item *out) {                                                               \
+        (void)call;                                                                                          \
+        if ((divides) && UNLIKELY(exact_sign(operand(operands, 1)->number) == 0))                            \
+            return refuse(work, "is zero, and nothing can be divided by it");                                \
+        return give(operation(operand(operands, 0)->number, operand(operands, 1)->number, &work->scratch),   \
+                    work, out);                                                                              \
+    }                                                                                                        \
+    INLINED_RUNNER(name, 2, false)
+
+OPERATOR(add, exact_add, false)
+OPERATOR(subtract, exact_subtract, false)
+OPERATOR(multiply, exact_multiply, false)
+OPERATOR(divide, exact_divide, true)
+OPERATOR(modulo, exact_modulo, true)
+
 /* Changes the sign unless it is the variant already. */
-static bool negate(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
-    *out = arguments[0];
+static bool negate(const struct expr *call, struct operands operands, struct work *work, union item *out) {
+    *out = *operand(operands, 0);
     if (exact_sign(out->number) != call->function->variant)
         out->number = exact_subtract(exact_of(0), out->number, &work->scratch);
     return true;
 }
 
-static bool extreme(const struct expr *call, const union item *arguments, struct work *work,
-                    union item *out) {
+ALWAYS_INLINE bool extreme(const struct expr *call, struct operands operands, struct work *work,
+                           union item *out) {
     (void)work;
-    *out = arguments[0];
+    *out = *operand(operands, 0);
     for (size_t i = 1; i < call->count; i++)
-        if (exact_compare(arguments[i].number, out->number) == call->function->variant)
-            *out = arguments[i];
+        if (exact_compare(operand(operands, i)->number, out->number) == call->function->variant)
+            *out = *operand(operands, i);
     return true;
+}
+
+static struct values run_extreme(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    return run_each(call, evaluation, rows, extreme, call->count, false);
 }
 
 static bool prepare_round(struct binder *binder, struct expr *call) {
@@ -91,27 +110,27 @@ static bool prepare_round(struct binder *binder, struct expr *call) {
                                "'ceiling'") != NULL;
 }
 
-static bool rounded(const struct expr *call, const union item *arguments, struct work *work,
-                    union item *out) {
+static bool rounded(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     int64_t scale = 0;
-    if (call->count > 1 && !integer_between(arguments[1].number, -MAX_DIGITS, MAX_DIGITS, work, &scale))
+    if (call->count > 1 &&
+        !integer_between(operand(operands, 1)->number, -MAX_DIGITS, MAX_DIGITS, work, &scale))
         return false;
-    int64_t mode = call->count > 2 ? arguments[2].number.coefficient : call->function->variant;
-    out->number = exact_round(arguments[0].number, (int)scale, (enum rounding)mode, &work->scratch);
+    int64_t mode = call->count > 2 ? operand(operands, 2)->number.coefficient : call->function->variant;
+    out->number = exact_round(operand(operands, 0)->number, (int)scale, (enum rounding)mode, &work->scratch);
     return true;
 }
 
 const struct function number_functions[] = {
     {"decimal", "a", EXPR_NUMBER, .run = run_decimal, .prepare = prepare_decimal},
-    {"+", "nn", EXPR_NUMBER, calculate, ADD, .blamed = 1},
-    {"-", "nn", EXPR_NUMBER, calculate, SUBTRACT, .blamed = 1},
-    {"*", "nn", EXPR_NUMBER, calculate, MULTIPLY, .blamed = 1},
-    {"/", "nn", EXPR_NUMBER, calculate, DIVIDE, .blamed = 1},
-    {"mod", "nn", EXPR_NUMBER, calculate, MODULO, .blamed = 1},
+    {"+", "nn", EXPR_NUMBER, .run = run_add, .blamed = 1},
+    {"-", "nn", EXPR_NUMBER, .run = run_subtract, .blamed = 1},
+    {"*", "nn", EXPR_NUMBER, .run = run_multiply, .blamed = 1},
+    {"/", "nn", EXPR_NUMBER, .run = run_divide, .blamed = 1},
+    {"mod", "nn", EXPR_NUMBER, .run = run_modulo, .blamed = 1},
     {"negate", "n", EXPR_NUMBER, negate, 0},
     {"abs", "n", EXPR_NUMBER, negate, 1},
-    {"min", "nn*", EXPR_NUMBER, extreme, -1},
-    {"max", "nn*", EXPR_NUMBER, extreme, 1},
+    {"min", "nn*", EXPR_NUMBER, extreme, -1, run_extreme},
+    {"max", "nn*", EXPR_NUMBER, extreme, 1, run_extreme},
     {"floor", "n", EXPR_NUMBER, rounded, ROUND_FLOOR},
     {"ceiling", "n", EXPR_NUMBER, rounded, ROUND_CEILING},
     {"round", "n|nt", EXPR_NUMBER, rounded, ROUND_HALF_UP, .prepare = prepare_round, .blamed = 1},

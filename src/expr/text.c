@@ -1,27 +1,27 @@
 /* Functions of text. Lengths and positions count characters. */
 #include "base/bounds.h"
 #include "base/vector.h"
-#include "expr/function.h"
+#include "expr/runner.h"
 #include "text/unicode.h"
 
 enum side { LEFT, RIGHT, ANYWHERE };
 enum change_of_text { UPPER, LOWER, TRIM };
 
 /* A part of an extract's value is still spelt as the extract spells. */
-static bool give(struct slice text, struct cell source, union item *out) {
+ALWAYS_INLINE bool give(struct slice text, struct cell source, union item *out) {
     out->text = cell_of(text, CELL_QUOTED | (source.flags & CELL_EXACT));
     return true;
 }
 
-static bool is_short_ascii(struct slice text) {
+ALWAYS_INLINE bool is_short_ascii(struct slice text) {
     return text.length <= LANES && vector_bits(vector_load(text.data) & vector_first(text.length)) == 0;
 }
 
-static size_t length_of(struct slice text) {
+ALWAYS_INLINE size_t length_of(struct slice text) {
     return is_short_ascii(text) ? text.length : utf8_count(text);
 }
 
-static struct slice head_of(struct slice text, size_t count) {
+ALWAYS_INLINE struct slice head_of(struct slice text, size_t count) {
     return is_short_ascii(text) ? slice_head(text, MIN(count, text.length)) : utf8_head(text, count);
 }
 
@@ -58,51 +58,52 @@ static struct values run_text(const struct expr *call, struct evaluation *evalua
     return (struct values){items};
 }
 
-static bool concat(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
+static bool concat(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     size_t total = 0;
     struct cell source = {.flags = CELL_EXACT};
     for (size_t i = 0; i < call->count; i++) {
-        total += arguments[i].text.length;
-        source.flags &= arguments[i].text.flags;
+        total += operand(operands, i)->text.length;
+        source.flags &= operand(operands, i)->text.flags;
     }
     if (!fits(total, work))
         return false;
     uint8_t *joined = arena_bytes(&work->scratch, total);
-    for (size_t i = 0, at = 0; i < call->count; at += arguments[i++].text.length)
-        copy_overrunning(joined + at, arguments[i].text.data, arguments[i].text.length);
+    for (size_t i = 0, at = 0; i < call->count; at += operand(operands, i++)->text.length)
+        copy_overrunning(joined + at, operand(operands, i)->text.data, operand(operands, i)->text.length);
     return give((struct slice){joined, total}, source, out);
 }
 
-static bool length(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
+ALWAYS_INLINE bool length(const struct expr *call, struct operands operands, struct work *work,
+                          union item *out) {
     (void)call;
     (void)work;
-    *out = integer_item((int64_t)length_of(cell_text(arguments[0].text)));
+    *out = integer_item((int64_t)length_of(cell_text(operand(operands, 0)->text)));
     return true;
 }
 
-static bool end_of(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
-    struct slice text = cell_text(arguments[0].text);
+ALWAYS_INLINE bool end_of(const struct expr *call, struct operands operands, struct work *work,
+                          union item *out) {
+    struct slice text = cell_text(operand(operands, 0)->text);
     int64_t count = 0;
-    if (!integer_between(arguments[1].number, 0, MAX_ROW_BYTES, work, &count))
+    if (!integer_between(operand(operands, 1)->number, 0, MAX_ROW_BYTES, work, &count))
         return false;
     if (call->function->variant == LEFT)
-        return give(head_of(text, (size_t)count), arguments[0].text, out);
+        return give(head_of(text, (size_t)count), operand(operands, 0)->text, out);
     size_t whole = length_of(text);
-    return give(slice_from(text, head_of(text, whole - MIN((size_t)count, whole)).length), arguments[0].text,
-                out);
+    return give(slice_from(text, head_of(text, whole - MIN((size_t)count, whole)).length),
+                operand(operands, 0)->text, out);
 }
 
-static bool substring(const struct expr *call, const union item *arguments, struct work *work,
-                      union item *out) {
-    struct slice text = cell_text(arguments[0].text);
+static bool substring(const struct expr *call, struct operands operands, struct work *work, union item *out) {
+    struct slice text = cell_text(operand(operands, 0)->text);
     int64_t start = 0;
     int64_t count = MAX_ROW_BYTES;
-    if (!integer_between(arguments[1].number, 1, MAX_ROW_BYTES, work, &start))
+    if (!integer_between(operand(operands, 1)->number, 1, MAX_ROW_BYTES, work, &start))
         return false;
-    if (call->count > 2 && !integer_between(arguments[2].number, 0, MAX_ROW_BYTES, work, &count))
+    if (call->count > 2 && !integer_between(operand(operands, 2)->number, 0, MAX_ROW_BYTES, work, &count))
         return refuse(work, "is followed by a length that %s", work->rule);
     text = slice_from(text, head_of(text, (size_t)start - 1).length);
-    return give(head_of(text, (size_t)count), arguments[0].text, out);
+    return give(head_of(text, (size_t)count), operand(operands, 0)->text, out);
 }
 
 /* A part of digits is digits. */
@@ -112,20 +113,24 @@ static bool prepare_part(struct binder *binder, struct expr *call) {
     return true;
 }
 
-static bool changed(const struct expr *call, const union item *arguments, struct work *work,
-                    union item *out) {
-    struct slice text = cell_text(arguments[0].text);
+ALWAYS_INLINE bool changed(const struct expr *call, struct operands operands, struct work *work,
+                           union item *out) {
+    struct slice text = cell_text(operand(operands, 0)->text);
     enum change_of_text change = (enum change_of_text)call->function->variant;
     if (change == TRIM)
-        return give(slice_trim(text), arguments[0].text, out);
-    if (!is_short_ascii(text))
-        return give((change == UPPER ? utf8_upper : utf8_lower)(text, &work->scratch), arguments[0].text,
-                    out);
-    vector bytes = vector_load(text.data);
-    vector letters = change == UPPER ? vector_between(bytes, 'a', 'z') : vector_between(bytes, 'A', 'Z');
-    uint8_t *recased = arena_bytes(&work->scratch, LANES);
-    vector_store(recased, bytes ^ (letters & ('a' ^ 'A')));
-    return give((struct slice){recased, text.length}, arguments[0].text, out);
+        return give(slice_trim(text), operand(operands, 0)->text, out);
+    uint8_t *recased = arena_bytes(&work->scratch, text.length);
+    vector foreign = {0};
+    for (size_t at = 0; at < text.length; at += LANES) {
+        vector bytes = vector_load(text.data + at);
+        vector letters = vector_between(bytes, change == UPPER ? 'a' : 'A', change == UPPER ? 'z' : 'Z');
+        vector_store(recased + at, bytes ^ (letters & ('a' ^ 'A')));
+        foreign |= bytes & vector_first(MIN(text.length - at, LANES));
+    }
+    if (vector_bits(foreign) != 0)
+        return give((change == UPPER ? utf8_upper : utf8_lower)(text, &work->scratch),
+                    operand(operands, 0)->text, out);
+    return give((struct slice){recased, text.length}, operand(operands, 0)->text, out);
 }
 
 static bool prepare_pad(struct binder *binder, struct expr *call) {
@@ -135,11 +140,11 @@ static bool prepare_pad(struct binder *binder, struct expr *call) {
                            expr_refuse(binder, "the padding must be one character") != NULL);
 }
 
-static bool padded(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
-    struct slice text = cell_text(arguments[0].text);
+static bool padded(const struct expr *call, struct operands operands, struct work *work, union item *out) {
+    struct slice text = cell_text(operand(operands, 0)->text);
     struct slice pad = slice_of(call->detail);
     int64_t width = 0;
-    if (!integer_between(arguments[1].number, 0, MAX_RECORD_BYTES, work, &width))
+    if (!integer_between(operand(operands, 1)->number, 0, MAX_RECORD_BYTES, work, &width))
         return refuse(work, "is followed by a width that %s", work->rule);
     size_t found = length_of(text);
     if (found > (size_t)width)
@@ -150,18 +155,17 @@ static bool padded(const struct expr *call, const union item *arguments, struct 
     memcpy(whole + (on_left ? spare : 0), text.data, text.length);
     for (size_t at = 0; at < spare; at++)
         whole[(on_left ? 0 : text.length) + at] = pad.data[pad.length == 1 ? 0 : at % pad.length];
-    return give((struct slice){whole, text.length + spare}, arguments[0].text, out);
+    return give((struct slice){whole, text.length + spare}, operand(operands, 0)->text, out);
 }
 
 static const uint8_t *find(struct slice text, struct slice part) {
     return memmem(text.data, text.length, part.data, part.length);
 }
 
-static bool has_part(const struct expr *call, const union item *arguments, struct work *work,
-                     union item *out) {
+static bool has_part(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     (void)work;
-    struct slice text = cell_text(arguments[0].text);
-    struct slice part = cell_text(arguments[1].text);
+    struct slice text = cell_text(operand(operands, 0)->text);
+    struct slice part = cell_text(operand(operands, 1)->text);
     enum side side = (enum side)call->function->variant;
     *out = integer_item(side == LEFT    ? slice_starts_with(text, part)
                         : side == RIGHT ? slice_ends_with(text, part)
@@ -183,30 +187,29 @@ static size_t put_replaced(struct slice text, struct slice old, struct slice new
     }
 }
 
-static bool replace(const struct expr *call, const union item *arguments, struct work *work,
-                    union item *out) {
+static bool replace(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     (void)call;
-    struct slice text = cell_text(arguments[0].text);
-    struct slice old = cell_text(arguments[1].text);
-    struct slice new = cell_text(arguments[2].text);
+    struct slice text = cell_text(operand(operands, 0)->text);
+    struct slice old = cell_text(operand(operands, 1)->text);
+    struct slice new = cell_text(operand(operands, 2)->text);
     size_t total = put_replaced(text, old, new, NULL);
     if (!fits(total, work))
         return false;
     uint8_t *replaced = arena_bytes(&work->scratch, total);
-    return give((struct slice){replaced, put_replaced(text, old, new, replaced)}, arguments[0].text, out);
+    return give((struct slice){replaced, put_replaced(text, old, new, replaced)}, operand(operands, 0)->text,
+                out);
 }
 
-static bool reverse(const struct expr *call, const union item *arguments, struct work *work,
-                    union item *out) {
+static bool reverse(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     (void)call;
-    struct slice rest = cell_text(arguments[0].text);
+    struct slice rest = cell_text(operand(operands, 0)->text);
     struct slice whole = rest;
     uint8_t *reversed = arena_bytes(&work->scratch, whole.length);
     while (rest.length > 0) {
         int32_t character = utf8_take(&rest);
         utf8_put(character, reversed + rest.length);
     }
-    return give((struct slice){reversed, whole.length}, arguments[0].text, out);
+    return give((struct slice){reversed, whole.length}, operand(operands, 0)->text, out);
 }
 
 static bool fits_symbol(int32_t character, int32_t symbol) {
@@ -215,11 +218,11 @@ static bool fits_symbol(int32_t character, int32_t symbol) {
     return symbol == '9' ? digit : symbol == 'A' ? letter : symbol == '?' || symbol == character;
 }
 
-static bool like(const struct expr *call, const union item *arguments, struct work *work, union item *out) {
+static bool like(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     (void)call;
     (void)work;
-    struct slice text = cell_text(arguments[0].text);
-    struct slice shape = cell_text(arguments[1].text);
+    struct slice text = cell_text(operand(operands, 0)->text);
+    struct slice shape = cell_text(operand(operands, 1)->text);
     bool alike = true;
     while (alike && text.length > 0 && shape.length > 0)
         alike = fits_symbol(utf8_take(&text), utf8_take(&shape));
@@ -227,11 +230,10 @@ static bool like(const struct expr *call, const union item *arguments, struct wo
     return true;
 }
 
-static bool is_digits(const struct expr *call, const union item *arguments, struct work *work,
-                      union item *out) {
+static bool is_digits(const struct expr *call, struct operands operands, struct work *work, union item *out) {
     (void)call;
     (void)work;
-    struct slice text = cell_text(arguments[0].text);
+    struct slice text = cell_text(operand(operands, 0)->text);
     size_t at = 0;
     while (at < text.length && is_digit(text.data[at]))
         at++;
@@ -240,37 +242,41 @@ static bool is_digits(const struct expr *call, const union item *arguments, stru
 }
 
 /* What a spreadsheet or a data frame makes of a long identifier: 4.56E+11, or 12345.0. */
-static bool is_damaged_number(const struct expr *call, const union item *arguments, struct work *work,
-                              union item *out) {
-    (void)call;
-    struct slice text = cell_text(arguments[0].text);
-    uint32_t digits = vector_bits(vector_between(vector_load(text.data), '0', '9'));
-    *out = integer_item(false);
-    if (text.length <= LANES && (~digits & ((1U << text.length) - 1)) == 0)
-        return true;
-    const char *rest = arena_string(&work->scratch, slice_trim(text));
+static bool looks_damaged(struct slice text, struct arena *scratch) {
+    const char *rest = arena_string(scratch, text);
     size_t whole = strspn(rest, "0123456789");
     rest += whole;
     rest += *rest == '.' || *rest == ',' ? 1 + strspn(rest + 1, "0123456789") : 0;
     if (*rest == 'E' || *rest == 'e') {
         rest += 1 + (rest[1] == '+' || rest[1] == '-');
-        rest += is_digit((uint8_t)*rest) ? strspn(rest, "0123456789") : 0;
+        rest += strspn(rest, "0123456789");
     }
-    *out = integer_item(whole > 0 && whole < slice_trim(text).length && *rest == '\0' &&
-                        is_digit((uint8_t)rest[-1]));
+    return whole > 0 && whole < text.length && *rest == '\0' && is_digit((uint8_t)rest[-1]);
+}
+
+ALWAYS_INLINE bool is_damaged_number(const struct expr *call, struct operands operands, struct work *work,
+                                     union item *out) {
+    (void)call;
+    struct slice text = cell_text(operand(operands, 0)->text);
+    *out = integer_item(!is_short_digits(text) && looks_damaged(slice_trim(text), &work->scratch));
     return true;
 }
+
+INLINED_RUNNER(length, 1, false)
+INLINED_RUNNER(end_of, 2, false)
+INLINED_RUNNER(changed, 1, false)
+INLINED_RUNNER(is_damaged_number, 1, true)
 
 const struct function text_functions[] = {
     {"text", "a", EXPR_TEXT, .run = run_text},
     {"concat", "vv*", EXPR_TEXT, concat},
-    {"length", "t", EXPR_NUMBER, length},
-    {"left", "vn", EXPR_TEXT, end_of, LEFT, .prepare = prepare_part, .blamed = 1},
-    {"right", "vn", EXPR_TEXT, end_of, RIGHT, .prepare = prepare_part, .blamed = 1},
+    {"length", "t", EXPR_NUMBER, .run = run_length},
+    {"left", "vn", EXPR_TEXT, NULL, LEFT, run_end_of, .prepare = prepare_part, .blamed = 1},
+    {"right", "vn", EXPR_TEXT, NULL, RIGHT, run_end_of, .prepare = prepare_part, .blamed = 1},
     {"substring", "vn|n", EXPR_TEXT, substring, .prepare = prepare_part, .blamed = 1},
-    {"upper", "t", EXPR_TEXT, changed, UPPER},
-    {"lower", "t", EXPR_TEXT, changed, LOWER},
-    {"trim", "t", EXPR_TEXT, changed, TRIM},
+    {"upper", "t", EXPR_TEXT, NULL, UPPER, run_changed},
+    {"lower", "t", EXPR_TEXT, NULL, LOWER, run_changed},
+    {"trim", "t", EXPR_TEXT, NULL, TRIM, run_changed},
     {"pad_left", "vn|t", EXPR_TEXT, padded, LEFT, .prepare = prepare_pad},
     {"pad_right", "vn|t", EXPR_TEXT, padded, RIGHT, .prepare = prepare_pad},
     {"starts_with", "tt", EXPR_CONDITION, has_part, LEFT},
@@ -279,7 +285,7 @@ const struct function text_functions[] = {
     {"replace", "vtt", EXPR_TEXT, replace},
     {"reverse", "v", EXPR_TEXT, reverse, .prepare = prepare_part},
     {"like", "tt", EXPR_CONDITION, like},
-    {"is_damaged_number", "t", EXPR_CONDITION, is_damaged_number},
+    {"is_damaged_number", "t", EXPR_CONDITION, .run = run_is_damaged_number},
     {"is_digits", "t", EXPR_CONDITION, is_digits},
     {0},
 };

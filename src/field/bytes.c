@@ -1,7 +1,7 @@
 /* Raw bytes, which extracts hold as hexadecimal. No padding could be told from data, so the length is exact.
  */
+#include "base/words.h"
 #include "field/form.h"
-#include "field/words.h"
 
 #include <inttypes.h>
 

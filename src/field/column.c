@@ -49,12 +49,26 @@ static rowset rows_passing_checks(const struct field *field, const struct cell *
     return rows;
 }
 
+static void copy_first_row(struct strip strip, size_t width, size_t count) {
+    for (size_t at = 0; at < width; at += LANES) {
+        vector bytes = vector_load(strip.first + at);
+        vector lanes = vector_first(MIN(width - at, LANES));
+        for (size_t row = 1; row < count; row++)
+            store_lanes(in_row(strip, row) + at, lanes, bytes);
+    }
+}
+
 static rowset encode_by_shortcut(const struct field *field, const struct cell *cells, struct slice null,
                                  struct batch *batch, struct strip out) {
-    rowset done = field->form->encode_column(field, cells, batch->count, &batch->work, out);
+    size_t count = cells_are_uniform(cells, batch->count) ? 1 : batch->count;
+    rowset done = field->form->encode_column(field, cells, count, &batch->work, out);
     if (field->null_may_collide)
         done &= ~rows_holding(null, out, done);
-    return rows_passing_checks(field, cells, done, field->text.letter_case != CASE_KEEP, &batch->work);
+    done = rows_passing_checks(field, cells, done, field->text.letter_case != CASE_KEEP, &batch->work);
+    if (count == batch->count || done == 0)
+        return done;
+    copy_first_row(out, (size_t)field->width, batch->count);
+    return rows_below(batch->count);
 }
 
 rowset column_encode_ascii(const struct field *field, const struct charset *page, const struct cell *cells,

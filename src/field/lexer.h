@@ -1,7 +1,7 @@
 /* Reads the commonest numbers, such as -12.5, in one vector each, for the shortcuts of the numeric forms. */
 #pragma once
 
-#include "base/vector.h"
+#include "decimal/plain.h"
 #include "field/field.h"
 
 /* What is the same for a whole column. */
@@ -52,18 +52,7 @@ ALWAYS_INLINE bool lex_number(const struct lexer *lexer, struct cell cell, struc
     return true;
 }
 
-/* The reverse, for reading: the plain cell of 16 coefficient digits, made in the 32 bytes at `out`. `scale`
- * is 0 to 15. */
+/* The reverse, for reading. */
 ALWAYS_INLINE struct cell plain_of_digits(vector digits, size_t scale, bool negative, uint8_t *out) {
-    uint32_t significant = ~vector_bits(vector_equal(digits, vector_of('0'))) & ALL_LANES;
-    size_t whole_end = LANES - scale;
-    uint8_t *start = out + 1 + __builtin_ctz(significant | 1U << (whole_end - 1));
-    /* The decimals are stored one place on, to make room for the point. */
-    vector_store(out + 2, digits);
-    vector moved = (vector)((word_vector)digits << 8 | (word_vector){0, ((word_vector)digits)[0] >> 56});
-    vector_store(out + 1, vector_select(vector_first(whole_end), digits, moved));
-    out[1 + whole_end] = '.';
-    start[-1] = '-';
-    start -= negative & (significant != 0);
-    return (struct cell){start, (uint32_t)(out + 1 + LANES + (scale != 0) - start), CELL_EXACT};
+    return cell_of(plain_from_digits(digits, scale, negative, out), CELL_EXACT);
 }

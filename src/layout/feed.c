@@ -288,6 +288,6 @@ bool feed_load(struct loader *base, const struct node *root) {
     plan_keys(&loader);
     for (size_t i = 0; i < feed->part_count; i++)
         feed->parts[i].role = role_of(feed, &feed->parts[i], arena);
-    feed->constant_count = loader.binder.constant_count;
+    feed->slot_count = loader.binder.slot_count;
     return !loader.binder.is_exhausted || node_fail(root, base->error, "%s", loader.binder.problem);
 }

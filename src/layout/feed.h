@@ -32,13 +32,14 @@ enum leaf_kind {
     LEAF_WHOLE,   /* a measure over the whole of `level` */
 };
 
+/* It has no padding, so that its bytes can be compared. */
 struct leaf {
     enum leaf_kind kind;
-    size_t index; /* of the parameter, column or measure; for the clock, whether it has the time */
+    unsigned needed; /* an optional column that must be there if this is evaluated */
+    size_t index;    /* of the parameter, column or measure; for the clock, whether it has the time */
     size_t level;
     const struct part *part;
     const struct rule *rule; /* the field; or one that stores the column just as it came, if any does */
-    bool needed;             /* an optional column that must be there if this is evaluated */
 };
 
 /* How one field gets its value. */
@@ -181,7 +182,7 @@ struct feed {
     size_t key_count;
     struct assertion *job_assertions; /* those of parameters alone */
     size_t job_assertion_count;
-    size_t rule_count, constant_count;
+    size_t rule_count, slot_count;
     size_t named_column_count; /* the layout's other columns only carry a flat table back */
     const char **column_help;  /* for each named column; an item may be NULL */
     struct flat_column *flat;

@@ -36,9 +36,8 @@ const struct part *part_named(struct feed_loader *loader, const char *name) {
 
 const struct expr *leaf_new(struct feed_loader *loader, struct leaf leaf, enum expr_type type,
                             unsigned traits, struct slice source) {
-    struct leaf *kept = ARENA_NEW(loader->arena, struct leaf);
-    *kept = leaf;
-    return expr_leaf(&loader->binder, type, traits, kept, source);
+    return expr_leaf(&loader->binder, type, traits, (struct slice){(const uint8_t *)&leaf, sizeof leaf},
+                     source);
 }
 
 /* A leaf that stands for an expression nests as deep as that does. */
@@ -52,7 +51,7 @@ static const struct expr *standing_for(const struct expr *leaf, const struct exp
 static const struct expr *column_leaf_of(struct feed_loader *loader, size_t index, bool needed) {
     const struct column *column = &loader->loader->layout->columns[index];
     struct rule *store = faithful_store(loader, index, loader->site.part);
-    struct leaf leaf = {LEAF_COLUMN, index, .rule = store, .needed = needed};
+    struct leaf leaf = {LEAF_COLUMN, needed, index, .rule = store};
     if (store != NULL)
         store->is_read = true;
     return leaf_new(loader, leaf, EXPR_TEXT,
@@ -195,9 +194,9 @@ static const struct expr *bind_parameter(struct feed_loader *loader, const struc
     struct parameter *parameter = &feed->parameters[index];
     enum expr_type type = type_of_parameter(parameter->type);
     parameter->sensitive |= loader->site.sensitive;
-    const struct expr *leaf =
-        leaf_new(loader, (struct leaf){LEAF_PARAMETER, index}, type == EXPR_DIGITS ? type : EXPR_TEXT,
-                 TRAIT_OF_JOB | (parameter->sensitive * TRAIT_SENSITIVE), syntax->source);
+    const struct expr *leaf = leaf_new(
+        loader, (struct leaf){LEAF_PARAMETER, .index = index}, type == EXPR_DIGITS ? type : EXPR_TEXT,
+        TRAIT_OF_JOB | (parameter->sensitive * TRAIT_SENSITIVE), syntax->source);
     return expr_typed(&loader->binder, leaf, type);
 }
 
@@ -228,7 +227,7 @@ static const struct expr *bind_own_call(struct feed_loader *loader, const struct
         return expr_refuse(binder, "%s takes no arguments", call->name);
     if (definition != NULL)
         return expr_bind(binder, definition);
-    const struct expr *leaf = leaf_new(loader, (struct leaf){LEAF_CLOCK, has_time}, EXPR_TEXT,
+    const struct expr *leaf = leaf_new(loader, (struct leaf){LEAF_CLOCK, .index = has_time}, EXPR_TEXT,
                                        TRAIT_OF_JOB | TRAIT_CLOCK, call->source);
     return expr_typed(binder, leaf, EXPR_DATE);
 }

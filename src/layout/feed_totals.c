@@ -155,7 +155,7 @@ static const struct expr *with_shares(struct feed_loader *loader, const struct t
 
 static const struct expr *measure_leaf(struct feed_loader *loader, const struct total *total,
                                        enum leaf_kind kind, size_t level) {
-    struct leaf leaf = {kind, measure_of(loader, total), level, loader->site.part};
+    struct leaf leaf = {kind, .index = measure_of(loader, total), level, loader->site.part};
     unsigned traits = TRAIT_VARIES | TRAIT_TOTAL | TRAIT_LATE | (kind == LEAF_WHOLE ? TRAIT_AHEAD : 0);
     loader->feed->rows_need_totals |= is_in_row(leaf.part);
     return leaf_new(loader, leaf, EXPR_NUMBER, traits, total->call->source);

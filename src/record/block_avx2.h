@@ -46,8 +46,8 @@ enum { WORDS = 4 };
 typedef uint64_t words __attribute__((vector_size(8 * WORDS)));
 
 BLOCK_INLINE words gather_words(const uint8_t *first, size_t stride) {
-    return (words){load_word(first), load_word(first + stride), load_word(first + 2 * stride),
-                   load_word(first + 3 * stride)};
+    return (words){word_load(first), word_load(first + stride), word_load(first + 2 * stride),
+                   word_load(first + 3 * stride)};
 }
 
 BLOCK_INLINE void store_pairs(void *out, words a, words b) {

@@ -42,14 +42,14 @@ typedef uint64_t words __attribute__((vector_size(8 * WORDS)));
 
 BLOCK_INLINE words gather_words(const uint8_t *first, size_t stride) {
     const uint8_t *fifth = first + 4 * stride;
-    return (words){load_word(first),
-                   load_word(first + stride),
-                   load_word(first + 2 * stride),
-                   load_word(first + 3 * stride),
-                   load_word(fifth),
-                   load_word(fifth + stride),
-                   load_word(fifth + 2 * stride),
-                   load_word(fifth + 3 * stride)};
+    return (words){word_load(first),
+                   word_load(first + stride),
+                   word_load(first + 2 * stride),
+                   word_load(first + 3 * stride),
+                   word_load(fifth),
+                   word_load(fifth + stride),
+                   word_load(fifth + 2 * stride),
+                   word_load(fifth + 3 * stride)};
 }
 
 BLOCK_INLINE void store_pairs(void *out, words a, words b) {

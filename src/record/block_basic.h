@@ -43,7 +43,7 @@ typedef uint64_t words __attribute__((vector_size(8 * WORDS)));
 
 /* Unaligned words, `stride` bytes apart. */
 BLOCK_INLINE words gather_words(const uint8_t *first, size_t stride) {
-    return (words){load_word(first), load_word(first + stride)};
+    return (words){word_load(first), word_load(first + stride)};
 }
 
 /* Words from `a` and `b` in turn. */

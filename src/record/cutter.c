@@ -128,7 +128,8 @@ bool cutter_spread(const struct cutter *cutter, struct cut *cut, size_t room, st
 
 void batch_null_row(struct batch *batch, size_t row) {
     for (size_t column = 0; column < batch->column_count; column++)
-        batch_column(batch, column)[row] = null_cell();
+        if (batch->lacking == NULL || !batch->lacking[column])
+            batch_column(batch, column)[row] = null_cell();
 }
 
 void cut_check_encoding(struct cut *cut, struct batch *batch, const char *cure) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/words.h"
 #include "layout/input.h"
 
 enum { BLOCK_BYTES = 64 };
@@ -38,12 +39,6 @@ struct scan {
 /* A stop is where a value ends: twice the offset, plus 1 if the value is quoted. */
 static inline size_t offset_of_stop(uint32_t stop) {
     return stop / 2;
-}
-
-ALWAYS_INLINE uint64_t load_word(const void *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
 }
 
 /* One value of each of several rows. */

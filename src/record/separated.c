@@ -8,7 +8,8 @@ struct separated_reader {
     struct separated_plan plan;
     struct cutter cutter;
     ptrdiff_t *column_at; /* for each value of a row; -1 for none */
-    bool doubtful[256];   /* first bytes of rows that may be blank, or begin a joined file */
+    bool *lacking;
+    bool doubtful[256]; /* first bytes of rows that may be blank, or begin a joined file */
     uint64_t header_start, header_mask;
 };
 
@@ -53,11 +54,8 @@ static void mark_nulls(struct slice marker, struct cell *cells, size_t count) {
 static void fill_column(const struct separated_reader *self, const struct lane *lane, struct stretch stretch,
                         ptrdiff_t place, struct cell *cells) {
     const struct grammar *grammar = &self->plan.grammar;
-    if (place < 0) {
-        for (size_t row = 0; row < stretch.count; row++)
-            cells[row] = absent_cell();
+    if (place < 0)
         return;
-    }
     struct value_stops values = {lane->first_values[stretch.first], 2, stretch.count, 0};
     if (place > 0)
         values = (struct value_stops){stretch.ends + place - 1, self->plan.value_count, stretch.count,
@@ -233,7 +231,7 @@ __attribute__((noinline)) static size_t take_ordinary_rows(const struct separate
         uint32_t first_stop = spread->ends[through];
         through += self->plan.value_count;
         if (UNLIKELY(spread->ends_through[index] != through || self->doubtful[bytes[start]] ||
-                     (load_word(bytes + start) & self->header_mask) == self->header_start))
+                     (word_load(bytes + start) & self->header_mask) == self->header_start))
             break;
         size_t end = offset_of_stop(spread->ends[through - 1]);
         start = place_row(lane, bytes, start, end + 1 + (memcmp(bytes + end, "\r\n", 2) == 0), first_stop,
@@ -310,6 +308,14 @@ static size_t take_spread(const struct separated_reader *self, struct lane *lane
     return count;
 }
 
+/* Nothing changes these cells, so a batch gets them once. */
+static void fill_lacking(const struct separated_reader *self, struct batch *batch) {
+    batch->lacking = self->lacking;
+    for (size_t column = 0; column < self->plan.column_count; column++)
+        for (size_t row = 0; self->lacking[column] && row < BATCH_ROWS; row++)
+            batch_column(batch, column)[row] = absent_cell();
+}
+
 static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, struct batch *batch,
                  struct error *error) {
     (void)error;
@@ -317,6 +323,8 @@ static bool next(struct reader *reader, void *own_lane, struct chunk *chunk, str
     struct lane *lane = own_lane;
     struct cut *cut = &lane->cut;
     size_t count = 0;
+    if (self->plan.is_extract && batch->lacking != self->lacking)
+        fill_lacking(self, batch);
     while (cutter_spread(&self->cutter, cut, BATCH_ROWS - count, &lane->spread))
         count = take_spread(self, lane, chunk, batch, count);
     batch_set_count(batch, count);
@@ -355,9 +363,12 @@ struct reader *separated_reader_new(const struct reader_setup *setup, const stru
     self->column_at = ARENA_ARRAY(setup->arena, ptrdiff_t, plan->value_count);
     for (size_t place = 0; place < plan->value_count; place++)
         self->column_at[place] = -1;
-    for (size_t column = 0; column < plan->column_count; column++)
-        if (place_of(plan, column) >= 0)
+    self->lacking = ARENA_ARRAY(setup->arena, bool, plan->column_count);
+    for (size_t column = 0; column < plan->column_count; column++) {
+        self->lacking[column] = place_of(plan, column) < 0;
+        if (!self->lacking[column])
             self->column_at[place_of(plan, column)] = (ptrdiff_t)column;
+    }
     prepare_tables(self);
     return &self->reader;
 }

@@ -82,7 +82,7 @@ BLOCK_TARGET static void make_cells(const uint8_t *bytes, struct value_stops val
     }
     for (; row < values.count; row++) {
         struct cell copies[WORDS];
-        store_cells(bytes, (words){0} + load_word(first + row * stride), values.gap, copies);
+        store_cells(bytes, (words){0} + word_load(first + row * stride), values.gap, copies);
         cells[row] = copies[0];
     }
 }

@@ -1,4 +1,4 @@
-/* Eight bytes or sixteen digits at once, for the forms that are not text. */
+/* Eight bytes or sixteen digits at once. */
 #pragma once
 
 #include "base/vector.h"
@@ -8,7 +8,7 @@ typedef uint8_t half_vector __attribute__((vector_size(LANES / 2)));
 static const uint64_t ten_to_the_8 = 100000000;
 static const uint64_t ten_to_the_16 = 10000000000000000;
 
-ALWAYS_INLINE uint64_t word_load(const uint8_t *bytes) {
+ALWAYS_INLINE uint64_t word_load(const void *bytes) {
     uint64_t word = 0;
     memcpy(&word, bytes, sizeof word);
     return word;
@@ -40,17 +40,24 @@ ALWAYS_INLINE vector split_halves(uint64_t word) {
     return (vector)(bytes >> 4 | bytes << 8) & 0x0F;
 }
 
-/* Eight digit values, the first in the lowest byte. Each step joins neighbours. */
-ALWAYS_INLINE uint64_t value_of_eight(uint64_t digits) {
-    digits = (digits * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
-    digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
-    return (digits * ((uint64_t)10000 << 32 | 1)) >> 32;
+/* The number that sixteen digit values make. Each step joins neighbours. */
+ALWAYS_INLINE uint64_t value_of_digits(vector digits) {
+    pair_vector twos = (pair_vector)digits * (10 << 8 | 1) >> 8;
+#if defined(__SSE2__) && !defined(FIXREC_PORTABLE)
+    __m128i fours = _mm_madd_epi16((__m128i)twos, _mm_set1_epi32(1 << 16 | 100));
+    __m128i joined = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+    uint64_t both = ((word_vector)joined)[0];
+    word_vector eights = {(uint32_t)both, both >> 32};
+#else
+    word_vector fours = (word_vector)twos * (100 << 16 | 1) >> 16 & 0x0000FFFF0000FFFF;
+    word_vector eights = fours * ((uint64_t)10000 << 32 | 1) >> 32;
+#endif
+    return eights[0] * ten_to_the_8 + eights[1];
 }
 
 /* The last `count` digits before `end`, at most 16. */
 ALWAYS_INLINE uint64_t value_of_sixteen(const uint8_t *end, size_t count) {
-    word_vector digits = (word_vector)(vector_load(end - LANES) & 0x0F & ~vector_first(LANES - count));
-    return value_of_eight(digits[0]) * ten_to_the_8 + value_of_eight(digits[1]);
+    return value_of_digits(vector_load(end - LANES) & 0x0F & ~vector_first(LANES - count));
 }
 
 /* The reverse: each step halves every group, dividing by multiplication. */
@@ -62,7 +69,10 @@ ALWAYS_INLINE uint64_t eight_digits(uint64_t value) {
     return tens | (twos - 10 * tens) << 8 | 0x3030303030303030;
 }
 
+ALWAYS_INLINE vector sixteen_digits(uint64_t value) {
+    return (vector)(word_vector){eight_digits(value / ten_to_the_8), eight_digits(value % ten_to_the_8)};
+}
+
 ALWAYS_INLINE void write_sixteen(uint8_t *end, uint64_t value) {
-    vector_store(end - LANES, (vector)(word_vector){eight_digits(value / ten_to_the_8),
-                                                    eight_digits(value % ten_to_the_8)});
+    vector_store(end - LANES, sixteen_digits(value));
 }

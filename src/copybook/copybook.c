@@ -82,10 +82,18 @@ static bool is_called(const struct item *item, const char *name, struct arena *a
     return item->name && slice_equal(name_key(slice_of(item->name), arena), name_key(slice_of(name), arena));
 }
 
+static struct item *find_entry(const struct item *root, const char *name, struct arena *arena) {
+    struct item *item = root->children;
+    while (!is_called(item, name, arena) && (item = item->next) != NULL)
+        continue;
+    return item;
+}
+
 static bool refuse_records(struct import *import, const struct item *root, const char *cause) {
     struct buffer *names = buffer_new(import->arena);
-    for (const struct item *item = root->children; item && names->length < 1000; item = item->next)
-        buffer_printf(names, "%s%s", item == root->children ? "" : ", ", item_name(item));
+    buffer_printf(names, "%s", item_name(root->children));
+    for (const struct item *item = root->children->next; item && names->length < 1000; item = item->next)
+        buffer_printf(names, ", %s", item_name(item));
     return import_fail(import, root->children->line,
                        "%s; give --record with one of %s, or --record all for views of the same bytes", cause,
                        (const char *)names->data);
@@ -94,13 +102,12 @@ static bool refuse_records(struct import *import, const struct item *root, const
 /* Leaves in `root` the entries that make the record. */
 static bool choose_entries(struct import *import, struct item *root) {
     const char *wanted = import->options.record;
-    for (struct item *item = root->children; item && wanted; item = item->next) {
-        if (is_called(item, wanted, import->arena)) {
-            item->redefines = NULL;
-            item->next = NULL;
-            root->children = item;
-            return true;
-        }
+    struct item *chosen = wanted ? find_entry(root, wanted, import->arena) : NULL;
+    if (chosen) {
+        chosen->redefines = NULL;
+        chosen->next = NULL;
+        root->children = chosen;
+        return true;
     }
     bool all = wanted && strcasecmp(wanted, "all") == 0;
     if (wanted && !all)

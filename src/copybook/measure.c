@@ -262,10 +262,11 @@ static bool check_shifting(struct import *import, const struct item *table, cons
                        item_name(table));
 }
 
-bool copybook_measure(struct import *import, struct item *record) {
+static bool measure_items(struct import *import, struct item *record) {
     enum { MOST_VARYING = 1000 }; /* each is a search of the record */
     size_t varying = 0;
-    for (struct item *item = record; item; item = item_following(item, record)) {
+    struct item *item = record;
+    do {
         if (item != record)
             inherit(&item->form, &item->parent->form);
         if (!item->children && !measure_elementary(import, item))
@@ -273,8 +274,12 @@ bool copybook_measure(struct import *import, struct item *record) {
         if (item->depending_on && ++varying > MOST_VARYING)
             return import_fail(import, item->line, "the record has more than %d tables with DEPENDING ON",
                                MOST_VARYING);
-    }
-    if (!place(import, record, 0))
+    } while ((item = item_following(item, record)) != NULL);
+    return true;
+}
+
+bool copybook_measure(struct import *import, struct item *record) {
+    if (!measure_items(import, record) || !place(import, record, 0))
         return false;
     for (struct item *item = record; item; item = item_following(item, record)) {
         if (item->depending_on &&

@@ -60,10 +60,12 @@ def test_stored_bytes(fixrec, settings, pairs):
 def test_binary_agrees_with_python(fixrec, width):
     chance = random.Random(width)
     top = 1 << 8 * width - 1
-    values = [-top, top - 1, 0, -1] + [chance.randrange(-top, top) >> chance.randrange(8 * width) for _ in range(99)]
+    values = [-top, top - 1, 0, -1]
+    values += [chance.randrange(-top, top) >> chance.randrange(8 * width) for _ in range(99)]
     order = ("big", "little")[width % 2]
     settings = f'integer storage="binary" width="{width}" byte-order="{order}"'
-    assert_both_ways(fixrec, settings, {str(value): value.to_bytes(width, order, signed=True) for value in values})
+    pairs = {str(value): value.to_bytes(width, order, signed=True) for value in values}
+    assert_both_ways(fixrec, settings, pairs)
     fixrec.write(field(settings), f"n\n{top}\n", head=EBCDIC).fails(1, f"{-top} to {top - 1}")
 
 
@@ -95,7 +97,8 @@ def test_edited_pictures(fixrec, picture, pairs, head, codec):
 
 
 @pytest.mark.parametrize("settings, pairs", [
-    ('integer width="4" sign="overpunch"', {"120": b"012{", "-120": b"012}", "123": b"012C", "-123": b"012L"}),
+    ('integer width="4" sign="overpunch"',
+     {"120": b"012{", "-120": b"012}", "123": b"012C", "-123": b"012L"}),
     ('integer width="4" sign="overpunch" overpunch="gnucobol"', {"120": b"0120", "-123": b"012s"}),
     ('decimal width="7" scale="2" point="implied" sign="overpunch"', {"-7.25": b"000072N"}),
     ('decimal width="7" scale="2" sign="overpunch"', {"-7.25": b"0007.2N"}),

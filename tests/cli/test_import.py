@@ -59,8 +59,8 @@ def test_the_layout_is_one_to_keep(fixrec):
                "000510-       ANCE PICTURE IS S9(5)V99, USAGE IS COMPUTATIONAL-3."]),
     "\n".join(["EXEC SQL DECLARE T TABLE (ID CHAR(4) NOT NULL) END-EXEC.", "FD ACCOUNTS RECORDING MODE IS F.",
                *ENTRIES, "66 BOTH RENAMES ID THRU KIND."]),
-], ids=["numbered", "crlf", "cr", "lower", "margin", "long", "tabs", "one-line", "comments", "free", "continued",
-        "surroundings"])
+], ids=["numbered", "crlf", "cr", "lower", "margin", "long", "tabs", "one-line", "comments", "free",
+        "continued", "surroundings"])
 def test_source_formats_give_the_same_layout(fixrec, copybook):
     assert imported(fixrec, copybook) == imported(fixrec, "\n".join(ENTRIES))
 
@@ -79,7 +79,8 @@ def test_a_star_among_the_sequence_numbers_is_ambiguous(fixrec):
     ("05 A PIC X(3) JUST RIGHT. 05 B PIC X(3).", "4040C1 4000C2", {"a": "A", "b": " \0B"}),
     ("05 FILLER PIC XX VALUE 'A'. 05 PIC 9. 05 FILLER. 10 B PIC X.", "C140 40 C2", {"b": "B"}),
     ("05 A PIC X. 05 PIC 99 VALUE ZERO. 05 PIC X VALUE LOW-VALUES. 05 PIC X VALUE HIGH-VALUE. "
-     "05 PIC XX VALUE ALL '-'. 05 PIC 9 COMP VALUE 0. 05 PIC X VALUE SPACE.", "C1 F0F0 00 FF 6060 0000 40", {"a": "A"}),
+     "05 PIC XX VALUE ALL '-'. 05 PIC 9 COMP VALUE 0. 05 PIC X VALUE SPACE.",
+     "C1 F0F0 00 FF 6060 0000 40", {"a": "A"}),
     ("05 A PIC X(3). 05 B REDEFINES A. 10 N PIC 9. 10 T PIC X OCCURS 2 DEPENDING ON N.", "F1 C1 40",
      {"a": "1A", "b": {"n": 1, "t": ["A"]}}),
     ("05 A PIC S9(4) COMP-5. 05 B PIC XXX COMP-X. 05 C BINARY-CHAR UNSIGNED.", "7FFF FFFFFF FF",

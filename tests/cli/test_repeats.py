@@ -170,4 +170,5 @@ def test_a_bad_count_is_shown_with_its_offset_and_hex(fixrec, unused, good, bad,
                 f'<text name="{count}s" width="1"/></repeat>')
     a, b, c = (f'<integer name="{name}" width="1"/>' for name in "abc")
     fields = a + table("a") + b + c + table("b") + table("c")
-    fixrec.read(fields, f"{good}\n{bad}\n").fails(1, f'record 2: c at offset {offset}: "9" (hex 39) is not a count')
+    result = fixrec.read(fields, f"{good}\n{bad}\n")
+    result.fails(1, f'record 2: c at offset {offset}: "9" (hex 39) is not a count')

@@ -100,7 +100,8 @@ def test_random_records(fixrec, peer, seed, dialect):
     ours = fixrec("write", "book.xml", stdin="".join(",".join(row) + "\n" for row in table)).ok()
     fixrec.file("ours.dat", ours)
 
-    fixrec.file("peer.cob", PROGRAM.format(length=len(ours) // ROWS, statements="\n".join(statements(fields))))
+    program = PROGRAM.format(length=len(ours) // ROWS, statements="\n".join(statements(fields)))
+    fixrec.file("peer.cob", program)
     sign = "-fsign=" + ("EBCDIC" if dialect == "ibm" else "ASCII")
     subprocess.run(["cobc", "-x", "-free", sign, "peer.cob"], cwd=fixrec.folder, check=True)
     assert subprocess.check_output(["./peer"], cwd=fixrec.folder, text=True, timeout=10) == ""

@@ -102,7 +102,14 @@ def test_bad_requests(fixrec, request_, word):
 
 def test_a_log_passes_its_own_check(fixrec):
     log = commit(fixrec, [upsert("c" * 6000), {"type": "delete", "reference": "/b"}]).ok()
-    assert fixrec("read", "norconex", stdin=log).ok().replace(b'""', b"") == log
+    fixrec("check", "norconex", "-", stdin=log).ok()
+    fixrec("check", "norconex", "-", stdin=log.replace(b"delete", b"remove")).fails(1, "stdin:3: type")
+
+
+def test_a_log_without_content(fixrec):
+    changes = '<record><remove name="content"/><remove name="has_content"/></record>'
+    result = commit(fixrec, [{"type": "upsert", "reference": "/a"}], changes=changes)
+    assert rows(result) == [["upsert", "/a"]]
 
 
 def test_the_example(fixrec):

@@ -148,6 +148,8 @@ const char *picture_parse(const char *text, bool comma, struct arena *arena, str
                                 .symbols = symbols};
     if (count_of(symbols, "V.") > 1)
         return "has more than one point; if its decimal mark is the other one, say so";
+    if (signed_numeric && picture->has_point && !strstr(symbols, "9.9"))
+        return "has S and a stored point, so it needs a 9 on each side of that; or use + or - for S";
     const char *wrong =
         signed_numeric || holds_only(symbols, "9VP") ? NULL : parse_edited(picture, symbols, length);
     return wrong ? wrong : find_scale(picture);

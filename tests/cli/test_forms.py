@@ -195,6 +195,8 @@ def test_values_that_do_not_fit(fixrec, settings, value, rule, copies):
     ('decimal picture="Z*9"', "mixes"),
     ('decimal picture="+99CR"', "more than one sign"),
     ('decimal picture="9-9"', "first or last"),
+    ('decimal picture="S.9" sign="leading"', "each side"),
+    ('decimal picture="S99."', "each side"),
     ('decimal picture="SZZ9"', "has S"),
     ('decimal picture="ZZ9" storage="packed"', "edited"),
     ('integer picture="999" sign="leading"', "starts with S"),

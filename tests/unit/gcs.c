@@ -25,7 +25,7 @@ TEST(checksums_match_the_published_vectors) {
 }
 
 TEST(replies_of_another_shape_give_nothing) {
-    struct wire wire;
+    static struct wire wire; /* the arena uses it after this function has returned */
     struct error error = {0};
     ck_assert_msg(wire_load(&wire, &error), "%s", error.message);
     static const char *const replies[] = {

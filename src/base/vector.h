@@ -52,6 +52,11 @@ ALWAYS_INLINE vector vector_select(vector where, vector chosen, vector otherwise
     return (chosen & where) | (otherwise & ~where);
 }
 
+/* Keeps the bytes that are there, outside `lanes`. */
+ALWAYS_INLINE void store_lanes(uint8_t *bytes, vector lanes, vector stored) {
+    vector_store(bytes, vector_select(lanes, stored, vector_load(bytes)));
+}
+
 /* The top bit of each lane, with the first lane lowest. */
 ALWAYS_INLINE uint32_t vector_bits(vector lanes) {
 #if defined(__SSE2__) && !defined(FIXREC_PORTABLE)

@@ -18,6 +18,13 @@ ALWAYS_INLINE void word_store(uint8_t *bytes, uint64_t word) {
     memcpy(bytes, &word, sizeof word);
 }
 
+/* A padded text of up to 7 bytes, with its length, as one word. Longer ones all give UINT64_MAX. */
+ALWAYS_INLINE uint64_t short_word(struct slice text) {
+    if (text.length >= sizeof(uint64_t))
+        return UINT64_MAX;
+    return (word_load(text.data) & (((uint64_t)1 << 8 * text.length) - 1)) << 8 | text.length;
+}
+
 /* Selects the last `count` bytes, 1 to 8, of a word in memory. */
 ALWAYS_INLINE uint64_t word_tail(size_t count) {
     return ~(uint64_t)0 << 8 * (sizeof(uint64_t) - count);

@@ -88,7 +88,7 @@ const struct cell *cells_for_field(struct context *context, const struct field *
 
 void cells_store(const struct field *field, const struct charset *page, const struct cell *cells, rowset rows,
                  struct batch *batch, struct strip out) {
-    rowset done = column_encode_ascii(field, page, cells, batch, out);
+    rowset done = column_encode_ascii(field, page, cells, rows & batch->good, batch, out);
     FOR_EACH_ROW (row, page->ascii_compatible ? 0 : done)
         translate_bytes(page->from_ascii, out.first + row * out.stride, out.first + row * out.stride,
                         field->size);

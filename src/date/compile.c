@@ -177,31 +177,3 @@ const char *date_format_compile(const char *codes, int first_year, struct arena 
     const char *fault = check_items(format, summarise(format));
     return fault != NULL ? fault : mark_neighbours(format);
 }
-
-static bool add_to_shape(struct date_shape *shape, const struct date_step *step) {
-    if (step->item == ITEM_MONTH)
-        shape->month_at = shape->length;
-    else if (step->item == ITEM_DAY)
-        shape->day_at = shape->length;
-    else if (item_bit(step->item) & YEAR_ITEMS) {
-        shape->year_at = shape->length;
-        shape->year_digits = step->width;
-    } else if (step->literal < ' ' || step->literal > '~' || is_digit(step->literal))
-        return false;
-    memset(shape->pattern + shape->length, step->style == STYLE_ZEROS ? '0' : step->literal, step->width);
-    shape->length += step->width;
-    return step->style == STYLE_ZEROS || step->style == STYLE_LITERAL;
-}
-
-bool date_shape_of_format(const struct date_format *format, struct date_shape *shape) {
-    *shape = (struct date_shape){0};
-    if (format->length > sizeof shape->pattern || !format->has_year || !format->has_month || !format->has_day)
-        return false;
-    size_t code_count = 0;
-    for (size_t i = 0; i < format->step_count; i++) {
-        if (!add_to_shape(shape, &format->steps[i]))
-            return false;
-        code_count += format->steps[i].style != STYLE_LITERAL;
-    }
-    return code_count == 3;
-}

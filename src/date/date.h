@@ -30,11 +30,16 @@ struct date_format {
     unsigned fraction_digits;
 };
 
-/* Where the digits lie in a spelling of a day in which only digits vary, such as 31.01.2027 or %y%m%d. */
+enum month_style { MONTH_IN_DIGITS, MONTH_BY_NAME, MONTH_IN_YEAR_DAY };
+enum { MAX_SHAPE_LENGTH = 32 };
+
+/* Where the parts lie in a spelling that gives each a fixed place; see date/shape.h. */
 struct date_shape {
-    uint8_t pattern[16]; /* the text, with '0' for each digit */
+    uint8_t pattern[MAX_SHAPE_LENGTH]; /* the text, with '0' for each digit */
     uint8_t length, year_at, month_at, day_at;
-    uint8_t year_digits; /* 4 or 2 */
+    uint8_t year_digits;            /* 4 or 2 */
+    uint8_t month_style;            /* enum month_style */
+    uint8_t time_items, time_at[3]; /* as many of the hour, minute and second as it has */
 };
 
 /* NULL, or what is wrong with the codes. */
@@ -56,8 +61,7 @@ const char *date_parse_any(struct slice text, enum date_order order, struct mome
 size_t date_print(const struct date_format *format, const struct moment *moment, uint8_t *out);
 size_t date_print_iso(const struct moment *moment, uint8_t *out);
 
-/* False where there is no such shape. Every text of the second's shape is read as its sample is. Patterns
- * are printable ASCII, then zeros. The caller checks that a day exists, and that its year is not 0. */
+/* False where there is no such shape. Every text of the second's shape is read as its sample is. */
 bool date_shape_of_format(const struct date_format *format, struct date_shape *shape);
 bool date_shape_of_sample(struct slice sample, enum date_order order, struct date_shape *shape);
 

@@ -250,28 +250,3 @@ const char *date_parse_any(struct slice text, enum date_order order, struct mome
     const char *fault = set_day(moment, century * 100 + year, month, day);
     return fault != NULL || at_end(&cursor) ? fault : take_time_after_day(cursor, moment);
 }
-
-bool date_shape_of_sample(struct slice sample, enum date_order order, struct date_shape *shape) {
-    *shape = (struct date_shape){.length = (uint8_t)sample.length, .year_digits = YEAR_DIGITS};
-    struct moment moment;
-    if (sample.length > 10 || date_parse_any(sample, order, &moment) != NULL)
-        return false;
-    for (size_t i = 0; i < sample.length; i++)
-        shape->pattern[i] = is_digit(sample.data[i]) ? '0' : sample.data[i];
-    static const struct {
-        char pattern[11];
-        uint8_t year_at, month_at, day_at;
-    } shapes[] = {{"00000000", 0, 4, 6},   {"0000-00-00", 0, 5, 8}, {"0000/00/00", 0, 5, 8},
-                  {"0000.00.00", 0, 5, 8}, {"00.00.0000", 6, 3, 0}, {"00/00/0000", 6, 3, 0},
-                  {"00-00-0000", 6, 3, 0}};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        if (memcmp(shape->pattern, shapes[i].pattern, sizeof shapes[i].pattern) != 0)
-            continue;
-        bool swapped = shapes[i].year_at != 0 && order == ORDER_MDY;
-        shape->year_at = shapes[i].year_at;
-        shape->month_at = swapped ? shapes[i].day_at : shapes[i].month_at;
-        shape->day_at = swapped ? shapes[i].month_at : shapes[i].day_at;
-        return true;
-    }
-    return false;
-}

@@ -41,7 +41,8 @@ uint8_t spelling_mark(const struct number_spelling *spelling);
 /* From spans of digits, which may have leading zeros. */
 struct number number_of(struct slice whole, struct slice fraction, bool negative);
 
-/* NULL, or why the text is refused, as words that follow the quoted value: "is not a number". */
+/* NULL, or why the text is refused, as words that follow the quoted value: "is not a number". The text is
+ * padded. */
 const char *number_parse(struct slice text, const struct number_spelling *spelling, struct arena *scratch,
                          struct number *number);
 

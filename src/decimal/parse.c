@@ -1,6 +1,7 @@
 /* Numbers as extracts spell them. Whatever could mean two values is refused, with the option that settles
  * it. */
 #include "base/bounds.h"
+#include "base/vector.h"
 #include "decimal/number.h"
 
 const struct number_spelling exact_spelling = {.exact = true};
@@ -47,8 +48,9 @@ static bool take_byte(struct slice *text, uint8_t byte) {
 
 static struct slice take_digits(struct slice *text) {
     size_t count = 0;
-    while (count < text->length && is_digit(text->data[count]))
-        count++;
+    for (size_t run = LANES; run == LANES && count < text->length; count += run)
+        run = (size_t)__builtin_ctz(~vector_bits(vector_between(vector_load(text->data + count), '0', '9')));
+    count = MIN(count, text->length);
     struct slice digits = slice_head(*text, count);
     *text = slice_from(*text, count);
     return digits;

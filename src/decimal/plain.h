@@ -30,8 +30,8 @@ ALWAYS_INLINE bool plain_from_exact(struct exact value, uint8_t *out, struct sli
     return true;
 }
 
-/* Reads only the plain form, and only up to 16 bytes of it. The text is padded. */
-ALWAYS_INLINE bool exact_from_plain(struct slice text, struct exact *value) {
+/* Reads only the plain form with `mark` for its point, and only up to 16 bytes of it. The text is padded. */
+ALWAYS_INLINE bool exact_from_marked(struct slice text, uint8_t mark, struct exact *value) {
     size_t length = text.length;
     if (UNLIKELY(length - 1 >= LANES))
         return false;
@@ -44,7 +44,7 @@ ALWAYS_INLINE bool exact_from_plain(struct slice text, struct exact *value) {
     if (others != 0) {
         size_t point = (size_t)__builtin_ctz(others);
         scale = LANES - 1 - point;
-        if (UNLIKELY((others & (others - 1)) | (last[point] != '.') | (point == start) | (scale == 0)))
+        if (UNLIKELY((others & (others - 1)) | (last[point] != mark) | (point == start) | (scale == 0)))
             return false;
         digits = vector_select(vector_first(point + 1), vector_load(last - 1), digits);
         start++;
@@ -52,4 +52,8 @@ ALWAYS_INLINE bool exact_from_plain(struct slice text, struct exact *value) {
     int64_t magnitude = (int64_t)value_of_digits(digits & 0x0F & ~vector_first(start));
     *value = (struct exact){.coefficient = negative ? -magnitude : magnitude, (int64_t)scale};
     return start < LANES;
+}
+
+ALWAYS_INLINE bool exact_from_plain(struct slice text, struct exact *value) {
+    return exact_from_marked(text, '.', value);
 }

@@ -1,5 +1,7 @@
 #include "decimal/real.h"
 
+#include "base/words.h"
+
 #include <gmp.h>
 #include <stdlib.h>
 
@@ -130,6 +132,11 @@ bool real_from_digits(const struct real_format *format, uint64_t digits, int ten
     return round_to_format(format, scaled(digits, twos, tens), -twos, real);
 }
 
+static uint64_t value_of_word(const uint8_t *end, size_t count) {
+    size_t low = MIN(count, LANES);
+    return value_of_sixteen(end - low, count - low) * ten_to_the_16 + value_of_sixteen(end, low);
+}
+
 bool real_from_number(const struct real_format *format, const struct number *number, struct arena *scratch,
                       struct real *real) {
     int scale = (int)slice_trim_end(number->fraction, '0').length;
@@ -140,7 +147,7 @@ bool real_from_number(const struct real_format *format, const struct number *num
     coefficient_write(number, scale, digits, length);
     digits[length] = '\0';
     if (length <= WORD_DIGITS)
-        return real_from_digits(format, strtoull((const char *)digits, NULL, 10), -scale, real);
+        return real_from_digits(format, value_of_word(digits + length, length), -scale, real);
     if (abs((int)length - scale) > BEYOND_ANY_FORMAT)
         return real_from_digits(format, 1, (int)length - scale, real);
     mpz_t large;

@@ -1,4 +1,5 @@
 /* What a layout asks of a field's values: values=, characters=, min= and max=. */
+#include "base/words.h"
 #include "field/rules.h"
 #include "text/show.h"
 #include "text/unicode.h"
@@ -79,7 +80,11 @@ static const char *parse_values(struct field *field, struct work *work, struct a
         const char *wrong = parse_literal(field, "values", text, work, &value);
         if (wrong != NULL)
             return wrong;
-        map_insert(&field->checks.value_set, arena, comparable_text(field, &value, work), 0);
+        struct checks *checks = &field->checks;
+        struct slice comparable = arena_copy(arena, comparable_text(field, &value, work));
+        map_insert(&checks->value_set, arena, comparable, 0);
+        if (checks->word_count < COUNT_OF(checks->words) && short_word(comparable) != UINT64_MAX)
+            checks->words[checks->word_count++] = short_word(comparable);
         rest += text.length;
         if (*rest == '\0')
             return NULL;

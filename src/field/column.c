@@ -1,5 +1,7 @@
 #include "field/column.h"
 
+#include "base/words.h"
+#include "field/respell.h"
 #include "field/rules.h"
 #include "field/shortcuts.h"
 
@@ -32,6 +34,26 @@ static rowset rows_holding(struct slice bytes, struct strip strip, rowset rows) 
     return holding;
 }
 
+static rowset rows_plainly_allowed(const struct field *field, const struct cell *cells, rowset rows,
+                                   bool is_value, struct work *work) {
+    const struct checks *checks = &field->checks;
+    if (checks->characters != NULL)
+        return 0;
+    if (checks->values == NULL)
+        return is_number_type(field->type) && field->number.bits == 0
+                   ? numbers_within_bounds(field, cells, rows, work)
+                   : 0;
+    rowset listed = 0;
+    FOR_EACH_ROW (row, is_value && checks->min == NULL && checks->max == NULL ? rows : 0) {
+        uint64_t word = short_word(cell_text(cells[row]));
+        bool found = false;
+        for (size_t i = 0; i < checks->word_count; i++)
+            found |= word == checks->words[i];
+        listed |= (rowset)found << row;
+    }
+    return listed;
+}
+
 /* Shortcuts know nothing of a field's checks. Text that one took is the value as it stands, unless its case
  * changed. */
 static rowset rows_passing_checks(const struct field *field, const struct cell *cells, rowset rows,
@@ -39,7 +61,7 @@ static rowset rows_passing_checks(const struct field *field, const struct cell *
     if (!field->checks.any)
         return rows;
     bool is_value = field->type == TYPE_DIGITS || (field->type == TYPE_TEXT && !recased);
-    FOR_EACH_ROW (row, rows) {
+    FOR_EACH_ROW (row, rows & ~rows_plainly_allowed(field, cells, rows, is_value, work)) {
         struct value value = {.text = cell_text(cells[row])};
         if (cells[row].length > 0 &&
             !(is_value ? checks_allow(field, &value, work) : field_accept(field, cells[row], work, &value)))
@@ -47,6 +69,13 @@ static rowset rows_passing_checks(const struct field *field, const struct cell *
     }
     work->changes = 0;
     return rows;
+}
+
+static void note_rounding(struct batch *batch, rowset rows) {
+    FOR_EACH_ROW (row, rows) {
+        batch->work.changes = 1U << CHANGE_ROUNDED;
+        batch_note_changes(batch, row);
+    }
 }
 
 static void copy_first_row(struct strip strip, size_t width, size_t count) {
@@ -58,13 +87,19 @@ static void copy_first_row(struct strip strip, size_t width, size_t count) {
     }
 }
 
-static rowset encode_by_shortcut(const struct field *field, const struct cell *cells, struct slice null,
-                                 struct batch *batch, struct strip out) {
+static rowset encode_by_shortcut(const struct field *field, const struct cell *cells, rowset rows,
+                                 struct slice null, struct batch *batch, struct strip out) {
     size_t count = cells_are_uniform(cells, batch->count) ? 1 : batch->count;
     rowset done = field->form->encode_column(field, cells, count, &batch->work, out);
+    rowset rounded = 0;
+    const struct cell *tidy =
+        tidied_numbers(field, cells, rows & rows_below(count) & ~done, count, &batch->work, &rounded);
+    if (tidy != NULL)
+        done = field->form->encode_column(field, cells = tidy, count, &batch->work, out);
     if (field->null_may_collide)
         done &= ~rows_holding(null, out, done);
     done = rows_passing_checks(field, cells, done, field->text.letter_case != CASE_KEEP, &batch->work);
+    note_rounding(batch, rounded & done);
     if (count == batch->count || done == 0)
         return done;
     copy_first_row(out, (size_t)field->width, batch->count);
@@ -72,7 +107,7 @@ static rowset encode_by_shortcut(const struct field *field, const struct cell *c
 }
 
 rowset column_encode_ascii(const struct field *field, const struct charset *page, const struct cell *cells,
-                           struct batch *batch, struct strip out) {
+                           rowset rows, struct batch *batch, struct strip out) {
     if (field->role != ROLE_DATA || !field->form->textual || field->form->encode_column == NULL ||
         !works_in_ascii(field, page) || batch->count == 0)
         return 0;
@@ -85,7 +120,7 @@ rowset column_encode_ascii(const struct field *field, const struct charset *page
         translate_bytes(page->to_ascii, null.data, ascii, null.length);
         null.data = ascii;
     }
-    rowset done = encode_by_shortcut(field, cells, null, batch, past_indicator(field, out));
+    rowset done = encode_by_shortcut(field, cells, rows, null, batch, past_indicator(field, out));
     FOR_EACH_ROW (row, indicated ? done : 0)
         *indicator_in(field, out, row) = field->indicator_bytes[cells[row].length > 0];
     return done;
@@ -100,7 +135,7 @@ static rowset encode_stored_by_shortcut(const struct field *field, const struct 
     struct strip target = value;
     if (!in_place)
         target = (struct strip){arena_bytes(&batch->work.scratch, batch->count * width), width};
-    rowset done = encode_by_shortcut(field, cells, field->stored_null, batch, target) & rows;
+    rowset done = encode_by_shortcut(field, cells, rows, field->stored_null, batch, target) & rows;
     FOR_EACH_ROW (row, in_place ? 0 : done)
         memcpy(in_row(value, row), in_row(target, row), width);
     FOR_EACH_ROW (row, field->indicator != INDICATOR_NONE ? done : 0)
@@ -168,19 +203,25 @@ void column_decode(const struct field *field, const struct charset *page, struct
     }
 }
 
-static bool prints_plainly(const struct number_rules *rules) {
-    return (rules->sign == SIGN_MINUS || rules->sign == SIGN_NONE) && rules->plus == 0 &&
-           (rules->point == POINT_EXPLICIT || rules->scale == 0) && rules->thousands_separator[0] == '\0' &&
-           strcmp(rules->decimal_separator, ".") == 0;
-}
-
-static rowset print_by_shortcut(const struct field *field, bool plain, const struct cell *cells, size_t count,
-                                struct work *work, struct cell *out) {
+static rowset print_by_shortcut(const struct field *field, bool plain, const struct cell *cells, rowset rows,
+                                struct batch *batch, struct cell *out) {
+    struct work *work = &batch->work;
+    size_t count = batch->count;
     if (field->type == TYPE_DATE)
-        return date_text_column(field, plain, cells, count, work, out);
-    if (is_number_type(field->type) && (plain || prints_plainly(&field->number)))
-        return numeral_plain_column(field, cells, count, work, out);
-    return 0;
+        return rows_passing_checks(field, cells, date_text_column(field, plain, cells, count, work, out),
+                                   false, work);
+    if (!is_number_type(field->type) || !(plain || differs_only_in_marks(&field->number)))
+        return 0;
+    rowset done = numeral_plain_column(field, cells, count, work, out);
+    rowset rounded = 0;
+    const struct cell *tidy = tidied_numbers(field, cells, rows & ~done, count, work, &rounded);
+    if (tidy != NULL)
+        done = numeral_plain_column(field, cells = tidy, count, work, out);
+    done = rows_passing_checks(field, cells, done, false, work);
+    note_rounding(batch, rounded & done);
+    if (!plain)
+        put_marks(&field->number, out, done, &work->scratch);
+    return done;
 }
 
 static rowset null_rows(const struct cell *cells, rowset rows) {
@@ -204,8 +245,7 @@ static const struct cell *column_text(const struct field *field, bool plain, con
         return cells;
     struct cell *out = memcpy(arena_aligned(&work->scratch, count * sizeof *out), cells, count * sizeof *out);
     if (!is_text)
-        done = rows_passing_checks(field, cells, print_by_shortcut(field, plain, cells, count, work, out),
-                                   false, work);
+        done = print_by_shortcut(field, plain, cells, rows & batch->good, batch, out);
     FOR_EACH_ROW (row, rows & batch->good & ~done) {
         struct value value;
         if (field_accept(field, cells[row], work, &value))

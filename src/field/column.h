@@ -7,9 +7,10 @@
 
 /* Records are made in three passes: this one for every field, which writes ASCII; then, unless the page is
  * ASCII-compatible, translate_bytes over the whole records with `page->from_ascii`; then column_encode for
- * the rows that this did not return. It may write to the field in any row. */
+ * the rows that this did not return. It may write to the field in any row, but counts changes only in `rows`.
+ */
 rowset column_encode_ascii(const struct field *field, const struct charset *page, const struct cell *cells,
-                           struct batch *batch, struct strip out);
+                           rowset rows, struct batch *batch, struct strip out);
 
 /* Writes stored bytes, in `rows` only. */
 void column_encode(const struct field *field, const struct cell *cells, rowset rows, struct batch *batch,

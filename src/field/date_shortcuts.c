@@ -1,40 +1,33 @@
-/* Days whose digits only move from one shape to another. */
+/* Dates that move from one shape to another. Where both are days in digits, those are only copied. */
+#include "date/shape.h"
 #include "field/shortcuts.h"
 
 static const struct date_shape iso_shape = {"0000-00-00", 10, 0, 5, 8, 4};
+static const struct date_shape iso_time_shape = {"0000-00-00T00:00:00", 19, 0,           5, 8, 4,
+                                                 MONTH_IN_DIGITS,       3,  {11, 14, 17}};
 
 /* By month, from 0 to 15. The 29th of February takes the general way. */
 static const uint8_t last_days[16] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
 
 struct reshaping {
     struct date_shape from, to;
-    vector expected, tolerance; /* each byte less its expected value is at most its tolerance */
+    struct shape_reader reader;
     vector pattern, own_lanes;
     unsigned first_year, last_year;
 };
 
 static struct reshaping reshaping_of(const struct date_shape *from, const struct date_shape *to,
                                      int64_t first_year) {
-    vector expected = vector_load(from->pattern);
-    vector varying = vector_of(0);
-    const size_t spans[][2] = {{from->year_at, from->year_digits}, {from->month_at, 2}, {from->day_at, 2}};
-    for (size_t i = 0; i < COUNT_OF(spans); i++)
-        varying |= vector_first(spans[i][0] + spans[i][1]) & ~vector_first(spans[i][0]);
     bool windowed = from->year_digits == 2 || to->year_digits == 2;
     return (struct reshaping){
         .from = *from,
         .to = *to,
-        .expected = expected,
-        .tolerance = (varying & 9) | ~vector_first(from->length),
+        .reader = shape_reader_of(from),
         .pattern = vector_load(to->pattern),
-        .own_lanes = vector_first(to->length),
+        .own_lanes = vector_first(MIN(to->length, LANES)),
         .first_year = windowed ? (unsigned)first_year : 1,
         .last_year = windowed ? MIN((unsigned)first_year + 99, 9999) : 9999,
     };
-}
-
-ALWAYS_INLINE unsigned pair_value(const uint8_t *digits) {
-    return (digits[0] & 15U) * 10 + (digits[1] & 15U);
 }
 
 /* `windowed`: either shape has a year of two digits. */
@@ -44,7 +37,7 @@ ALWAYS_INLINE bool reshape(const struct reshaping *shapes, const uint8_t *text, 
     bool in_range = true;
     memcpy(whole_year, year, sizeof whole_year);
     if (windowed && shapes->from.year_digits == 2) {
-        unsigned century = shapes->first_year / 100 + (pair_value(year) < shapes->first_year % 100);
+        unsigned century = windowed_year(pair_value(year), shapes->first_year) / 100;
         whole_year[0] = (uint8_t)('0' + century / 10);
         whole_year[1] = (uint8_t)('0' + century % 10);
         memcpy(whole_year + 2, year, 2);
@@ -62,8 +55,7 @@ ALWAYS_INLINE bool reshape(const struct reshaping *shapes, const uint8_t *text, 
     memcpy(out + shapes->to.month_at, text + shapes->from.month_at, 2);
     memcpy(out + shapes->to.day_at, text + shapes->from.day_at, 2);
     unsigned month = pair_value(text + shapes->from.month_at);
-    vector matching = (vector)(vector_load(text) - shapes->expected <= shapes->tolerance);
-    return in_range & (vector_bits(matching) == ALL_LANES) & (month < COUNT_OF(last_days)) &
+    return in_range & has_pattern(&shapes->reader, text, 1) & (month < COUNT_OF(last_days)) &
            (pair_value(text + shapes->from.day_at) - 1 < last_days[month % COUNT_OF(last_days)]);
 }
 
@@ -81,25 +73,81 @@ ALWAYS_INLINE rowset reshape_each(struct reshaping shapes, const struct cell *ce
     return rows_below(count) & ~missed;
 }
 
+static rowset reshape_through_moments(const struct reshaping *shapes, const struct cell *cells, size_t count,
+                                      struct strip out) {
+    rowset done = 0;
+    for (size_t row = 0; row < count; row++, out.first += out.stride) {
+        struct moment moment = {0};
+        if (cells[row].length == shapes->from.length &&
+            shape_read(&shapes->from, &shapes->reader, cells[row].data, shapes->first_year, &moment) &&
+            (unsigned)moment.year - shapes->first_year <= shapes->last_year - shapes->first_year &&
+            shape_write(&shapes->to, &moment, out.first))
+            done |= one_row(row);
+    }
+    return done;
+}
+
 static rowset reshape_cells(struct reshaping shapes, const struct cell *cells, size_t count,
                             struct strip out) {
+    if (!is_day_in_digits(&shapes.from) || !is_day_in_digits(&shapes.to))
+        return reshape_through_moments(&shapes, cells, count, out);
     return is_windowed(&shapes) ? reshape_each(shapes, cells, count, out, true)
                                 : reshape_each(shapes, cells, count, out, false);
 }
 
-/* Without an input-format, the batch's first value shows how the extract spells its days. */
-static bool input_shape(const struct field *field, const struct cell *cells, size_t count,
-                        const struct work *work, struct date_shape *shape) {
-    if (field->date.input_codes != NULL) {
-        *shape = field->date.input_shape;
-        return field->date.has_input_shape;
+/* Spreadsheets write 1/5/2027. Gives such days as 01/05/2027, and other cells as they are. */
+static const struct cell *with_leading_zeros(const struct cell *cells, size_t count, struct arena *scratch) {
+    enum { SHORTEST = 8, FULL = 10 };
+    struct cell *padded =
+        memcpy(arena_aligned(scratch, count * sizeof *padded), cells, count * sizeof *padded);
+    uint8_t *out = arena_bytes(scratch, count * LANES);
+    for (size_t row = 0; row < count; row++, out += LANES) {
+        const uint8_t *text = cells[row].data;
+        size_t first = 1 + is_digit(text[1]);
+        size_t second = 1 + is_digit(text[first + 2]);
+        if (cells[row].length != first + second + SHORTEST - 2)
+            continue;
+        memcpy(out + 3, text + first + second - 1, FULL - 3);
+        out[3] = second == 2 ? out[3] : '0';
+        out[2] = text[first];
+        out[1] = text[first - 1];
+        out[0] = first == 2 ? text[0] : '0';
+        padded[row] = (struct cell){out, FULL, cells[row].flags};
     }
+    return padded;
+}
+
+static bool lacks_zeros(const struct cell *cells, size_t count, struct cell sample) {
+    if (sample.length - 8 > 2 || is_digit(sample.data[sample.length - 5]) ||
+        !is_digit(sample.data[sample.length - 3]))
+        return false;
+    bool lacks = false;
+    for (size_t row = 0; row < count; row++)
+        lacks |= cells[row].length - 8 < 2;
+    return lacks;
+}
+
+/* Without an input-format, the batch's first value shows how the extract spells its days. Gives the cells to
+ * read by that shape, or NULL. */
+static const struct cell *input_shape(const struct field *field, const struct cell *cells, size_t count,
+                                      struct work *work, struct date_shape *shape) {
     size_t row = 0;
     while (row + 1 < count && cells[row].length == 0)
         row++;
-    *shape = iso_shape;
-    return (cells[row].length == iso_shape.length && cells[row].data[4] == '-') ||
-           date_shape_of_sample(cell_text(cells[row]), work->dialect.date_order, shape);
+    *shape = field->date.input_codes != NULL ? field->date.input_shape : iso_shape;
+    if (field->date.input_codes != NULL && !field->date.has_input_shape)
+        return NULL;
+    bool has_marks = !is_digit(shape->pattern[2]) && !is_digit(shape->pattern[5]) && shape->year_at == 6;
+    if ((field->date.input_codes == NULL || has_marks) && lacks_zeros(cells, count, cells[row]))
+        cells = with_leading_zeros(cells, count, &work->scratch);
+    bool is_known = field->date.input_codes != NULL ||
+                    (cells[row].length == iso_shape.length && cells[row].data[4] == '-');
+    return is_known || date_shape_of_sample(cell_text(cells[row]), work->dialect.date_order, shape) ? cells
+                                                                                                    : NULL;
+}
+
+static const struct date_shape *plain_shape(const struct field *field) {
+    return field->date.shape.time_items > 0 ? &iso_time_shape : &iso_shape;
 }
 
 static bool fills_its_width(const struct field *field) {
@@ -109,7 +157,7 @@ static bool fills_its_width(const struct field *field) {
 rowset date_encode_column(const struct field *field, const struct cell *cells, size_t count,
                           struct work *work, struct strip out) {
     struct date_shape from;
-    if (!fills_its_width(field) || !input_shape(field, cells, count, work, &from))
+    if (!fills_its_width(field) || (cells = input_shape(field, cells, count, work, &from)) == NULL)
         return 0;
     return reshape_cells(reshaping_of(&from, &field->date.shape, field->date.first_year), cells, count, out);
 }
@@ -117,10 +165,10 @@ rowset date_encode_column(const struct field *field, const struct cell *cells, s
 /* `out` may be `cells`. */
 static rowset reshape_to_cells(struct reshaping shapes, const struct cell *cells, size_t count,
                                struct work *work, struct cell *out) {
-    struct strip texts = {arena_bytes(&work->scratch, count * LANES), LANES};
+    struct strip texts = {arena_bytes(&work->scratch, count * MAX_SHAPE_LENGTH), MAX_SHAPE_LENGTH};
     rowset done = reshape_cells(shapes, cells, count, texts);
     for (size_t row = 0; row < count; row++)
-        out[row] = (struct cell){texts.first + row * LANES, shapes.to.length, CELL_EXACT};
+        out[row] = (struct cell){texts.first + row * MAX_SHAPE_LENGTH, shapes.to.length, CELL_EXACT};
     return done;
 }
 
@@ -130,16 +178,17 @@ rowset date_decode_column(const struct field *field, struct strip stored, size_t
         return 0;
     for (size_t row = 0; row < count; row++)
         cells[row] = (struct cell){stored.first + row * stored.stride, field->date.shape.length, 0};
-    struct reshaping shapes = reshaping_of(&field->date.shape, &iso_shape, field->date.first_year);
+    struct reshaping shapes = reshaping_of(&field->date.shape, plain_shape(field), field->date.first_year);
     return reshape_to_cells(shapes, cells, count, work, cells);
 }
 
 rowset date_text_column(const struct field *field, bool plain, const struct cell *cells, size_t count,
                         struct work *work, struct cell *out) {
     struct date_shape from;
-    if (!field->date.has_shape || (plain && field->date.shape.year_digits == 2) ||
-        !input_shape(field, cells, count, work, &from))
+    if (!field->date.has_shape ||
+        (plain && (field->date.shape.year_digits == 2 || field->date.shape.time_items % 3 != 0)) ||
+        (cells = input_shape(field, cells, count, work, &from)) == NULL)
         return 0;
-    const struct date_shape *to = plain ? &iso_shape : &field->date.shape;
+    const struct date_shape *to = plain ? plain_shape(field) : &field->date.shape;
     return reshape_to_cells(reshaping_of(&from, to, field->date.first_year), cells, count, work, out);
 }

@@ -99,6 +99,8 @@ struct checks {
     bool any;
     const char *values, *characters, *min, *max; /* as the layout has them, or NULL */
     struct map value_set;                        /* of plain text */
+    uint64_t words[8];                           /* some of those, as short_word gives them */
+    size_t word_count;
     struct character_set *character_set;
     struct value lowest, highest;
 };

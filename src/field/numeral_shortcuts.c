@@ -1,5 +1,6 @@
-/* Right-justified numerals whose digits fit one vector. */
+/* Numerals whose digits fit one vector. */
 #include "field/lexer.h"
+#include "field/respell.h"
 #include "field/shortcuts.h"
 
 /* A numeral as an optional sign column and a body, of which the last vector holds the digits and the `head`
@@ -21,12 +22,6 @@ static bool is_plainly_spelt(const struct field *field) {
     uint8_t point = (uint8_t)rules->decimal_separator[0];
     return rules->thousands_separator[0] == '\0' && point < 0x80 && rules->decimal_separator[1] == '\0' &&
            rules->plus == 0 && rules->scale >= 0 && rules->scale < LANES - 1 && !rules->blank_when_zero;
-}
-
-/* The digits that any integer of the field's bits can have. */
-static size_t most_digits(const struct number_rules *rules) {
-    size_t most = rules->bits == 32 ? 9 : LANES;
-    return rules->digits > 0 ? MIN(most, (size_t)rules->digits) : most;
 }
 
 static bool numeral_column_of(const struct field *field, struct numeral_column *column) {
@@ -51,7 +46,7 @@ static bool numeral_column_of(const struct field *field, struct numeral_column *
         .body_end = width - (rules->sign == SIGN_TRAILING),
         .sign_at = rules->sign == SIGN_TRAILING ? width - 1 : 0,
         .room = room,
-        .most_lanes = MIN(room, most_digits(rules) + has_point),
+        .most_lanes = MIN(room, most_small_digits(rules) + has_point),
         .scale = scale,
         .units_bit = 1U << (has_point ? LANES - scale - 2 : LANES - 1),
         .has_point = has_point,
@@ -100,10 +95,28 @@ ALWAYS_INLINE rowset encode_numerals(struct numeral_column column, struct lexer 
     return rows_below(count) & ~missed;
 }
 
+/* With groups of thousands, or on the left, a number is printed and then placed as text is. */
+static bool goes_as_text(const struct field *field) {
+    return differs_only_in_marks(&field->number) && !field->number.blank_when_zero &&
+           ascii_pad(field) != '0' &&
+           (field->justify != JUSTIFY_RIGHT || field->number.thousands_separator[0] != '\0');
+}
+
+static rowset encode_as_text(const struct field *field, const struct cell *cells, size_t count,
+                             struct work *work, struct strip out) {
+    struct cell printed[BATCH_ROWS];
+    memcpy(printed, cells, count * sizeof *cells);
+    rowset done = numeral_plain_column(field, cells, count, work, printed);
+    put_marks(&field->number, printed, done, &work->scratch);
+    return done & text_encode_column(field, printed, count, work, out);
+}
+
 rowset numeral_encode_column(const struct field *field, const struct cell *cells, size_t count,
                              struct work *work, struct strip out) {
     struct numeral_column column;
     struct lexer lexer;
+    if (goes_as_text(field))
+        return encode_as_text(field, cells, count, work, out);
     if (!numeral_column_of(field, &column) || !lexer_prepare(&lexer, field, work, column.has_point))
         return 0;
     if (field->number.sign == SIGN_MINUS && !column.zero_padded && !column.has_head)
@@ -186,6 +199,9 @@ static rowset decode_through_digits(struct numeral_column column, struct strip s
 rowset numeral_decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
                              struct cell *cells) {
     struct numeral_column column;
+    if (goes_as_text(field))
+        return take_marks(&field->number, cells, text_decode_column(field, stored, count, work, cells),
+                          &work->scratch);
     if (!numeral_column_of(field, &column))
         return 0;
     bool looks_plain = column.has_point ? column.point[0] == '.' : column.scale == 0;
@@ -200,7 +216,7 @@ rowset numeral_plain_column(const struct field *field, const struct cell *cells,
     if (!lexer_prepare(&lexer, field, work, 0))
         return 0;
     uint8_t *texts = arena_bytes(&work->scratch, count * 2 * LANES);
-    size_t least_start = LANES - most_digits(&field->number);
+    size_t least_start = LANES - most_small_digits(&field->number);
     bool unsigned_only = field->number.sign == SIGN_NONE;
     rowset done = 0;
     for (size_t row = 0; row < count; row++) {

@@ -29,8 +29,3 @@ static inline uint8_t ascii_pad(const struct field *field) {
     uint8_t pad = field->stored_pad.length == 1 ? field->charset->to_ascii[field->stored_pad.data[0]] : 0;
     return pad >= ' ' && pad <= '~' ? pad : 0;
 }
-
-/* Keeps the bytes that are there, outside `lanes`. */
-ALWAYS_INLINE void store_lanes(uint8_t *bytes, vector lanes, vector stored) {
-    vector_store(bytes, vector_select(lanes, stored, vector_load(bytes)));
-}

@@ -21,10 +21,12 @@ struct charset {
     struct byte_table *table; /* single-byte sets only */
 };
 
-/* One thread's iconv handles for multi-byte sets. Zeroed but for `arena`, it is ready. */
+/* One thread's iconv handles for multi-byte sets, and its transliterations. Zeroed but for `arena`, it is
+ * ready. */
 struct converters {
     struct arena *arena;
     struct converter *open;
+    struct spelt_letter *letters;
 };
 
 /* NULL if iconv does not know the name. */

@@ -5,7 +5,13 @@
 
 #include <utf8proc.h>
 
-enum { LONGEST_DECOMPOSITION = 18 };
+enum { LONGEST_DECOMPOSITION = 18, REMEMBERED_LETTERS = 512 };
+
+struct spelt_letter {
+    const struct charset *charset;
+    int32_t character;
+    uint8_t length, spelling[3];
+};
 
 /* For characters that Unicode does not take apart. Each of `characters` is spelled in the same way. */
 // clang-format off
@@ -82,18 +88,53 @@ static size_t room_for(struct slice text) {
     return text.length + (text.length - ascii_length(text)) * 12;
 }
 
+static void put_character(struct speller *speller, int32_t character, int32_t before) {
+    size_t start = speller->length;
+    if (!put_held_or_listed(speller, character) && !put_decomposed(speller, character, before))
+        speller->length = start + utf8_put(character, speller->out + start);
+}
+
+/* A letter's spelling does not depend on what is before it, so each thread remembers those that it has met.
+ */
+static void put_remembering(struct speller *speller, int32_t character, int32_t before) {
+    struct converters *converters = speller->converters;
+    if (converters->letters == NULL)
+        converters->letters = ARENA_ARRAY(converters->arena, struct spelt_letter, REMEMBERED_LETTERS);
+    struct spelt_letter *letter = &converters->letters[character % REMEMBERED_LETTERS];
+    uint8_t *out = speller->out + speller->length;
+    if (letter->character == character && letter->charset == speller->charset) {
+        memcpy(out, letter->spelling, sizeof letter->spelling);
+        speller->length += letter->length;
+        return;
+    }
+    put_character(speller, character, before);
+    size_t length = (size_t)(speller->out + speller->length - out);
+    if (is_letter(character) && length <= sizeof letter->spelling) {
+        *letter = (struct spelt_letter){speller->charset, character, (uint8_t)length};
+        memcpy(letter->spelling, out, length);
+    }
+}
+
 struct slice charset_transliterate(const struct charset *charset, struct slice text,
                                    struct converters *converters, struct arena *scratch) {
     struct slice stored;
     int32_t missing = 0;
-    if (charset_encode(charset, text, converters, scratch, &stored, &missing))
+    if (charset->kind == CHARSET_MULTI_BYTE &&
+        charset_encode(charset, text, converters, scratch, &stored, &missing))
         return text;
-    struct speller speller = {charset, converters, scratch, arena_bytes(scratch, room_for(text))};
+    struct speller speller = {charset, converters, scratch,
+                              arena_bytes(scratch, room_for(text) + sizeof(struct spelt_letter))};
     for (int32_t before = 0; text.length > 0;) {
+        size_t run = ascii_length(text); /* which has no other spelling */
+        if (run > 0) {
+            memcpy(speller.out + speller.length, text.data, run);
+            speller.length += run;
+            before = text.data[run - 1];
+            text = slice_from(text, run);
+            continue;
+        }
         int32_t character = utf8_take(&text);
-        size_t start = speller.length;
-        if (!put_held_or_listed(&speller, character) && !put_decomposed(&speller, character, before))
-            speller.length = start + utf8_put(character, speller.out + start);
+        put_remembering(&speller, character, before);
         before = is_accent(character) ? before : character;
     }
     return (struct slice){speller.out, speller.length};

@@ -4,7 +4,7 @@
 #include "layout/layout.h"
 #include "unit.h"
 
-enum { FIELDS_TRIED = 2500, STRIDE = 160, MARGIN = 20, UNTOUCHED = 0x5A };
+enum { FIELDS_TRIED = 6000, STRIDE = 160, MARGIN = 20, UNTOUCHED = 0x5A };
 
 struct trial {
     uint64_t random;
@@ -14,6 +14,7 @@ struct trial {
     const struct field *field;
     struct batch *batch;
     uint8_t records[PADDING + BATCH_ROWS * STRIDE + PADDING];
+    const char *groups; /* of thousands, as the batch in hand has them */
     size_t values_taken;
 };
 
@@ -32,16 +33,23 @@ static const char *random_field(struct trial *trial) {
     static const char *const kinds[][9] = {
         {"text", "||justify='right'|justify='center'", "|||pad='*'|pad='0'|pad='hex:00'",
          "||case='upper'|case='lower'", "||trim='none'|trim='both'", "||overflow='truncate'|truncate-at='4'",
-         "||control='keep'|unmappable='transliterate'", "|||characters='a-z '|default='x'"},
-        {"digits", "||pad=' '|pad=' ' justify='left'", "||min='10'|default='7'"},
+         "||control='keep'|unmappable='transliterate'",
+         "|||characters='a-z '|default='x'|values='a&#124;b&#124;aa&#124;Z'"},
+        {"digits", "||pad=' '|pad=' ' justify='left'", "||min='10'|default='7'|values='01&#124;5'"},
         {"integer", "||pad='0'|pad='*'|justify='left'", "||sign='none'|sign='leading'|sign='trailing'",
-         "|||digits='3'|bits='32'|max='500'|round='up'", "||||storage='binary'|sign='overpunch'"},
+         "|||digits='3'|bits='32'|max='500'|round='up'|thousands-separator=' '",
+         "||||storage='binary'|sign='overpunch'"},
         {"decimal", "scale='2'|scale='2'|scale='0'|scale='1'|scale='3'|scale='9'|scale='14'",
          "||pad='0'|pad='*'", "||sign='none'|sign='leading'|sign='trailing'", "|point='implied'",
-         "|||digits='5'|decimal-separator=','|thousands-separator=','|round='half-even'|blank-when-zero='"
-         "true'"},
-        {"date", "format='%Y%m%d'|format='%y%m%d'|format='%d.%m.%Y'|format='%d%m%y'|format='%y%j'|",
-         "||input-format='%d/%m/%Y'|input-format='%y%m%d'|first-year='2000'"},
+         "|||digits='5'|decimal-separator=','|thousands-separator=','|thousands-separator='.' "
+         "decimal-separator=','|"
+         "blank-when-zero='true'|justify='left'",
+         "||round='half-even'|round='floor'|min='-5.5' max='59'"},
+        {"date",
+         "format='%Y%m%d'|format='%y%m%d'|format='%d.%m.%Y'|format='%d%m%y'|format='0%y%j'|format='%d-%b-%Y'|"
+         "format='%Y%m%d%H%M%S'|format='%Y%j %H:%M'|format='%F %H'|",
+         "|||input-format='%d/%m/%Y'|input-format='%y%m%d'|input-format='%d %b "
+         "%Y'|first-year='2000'|drop-time='true'"},
     };
     size_t kind = random_below(&trial->random, COUNT_OF(kinds));
     const char *field = arena_printf(trial->arena, "<%s name='f'", kinds[kind][0]);
@@ -84,20 +92,27 @@ static const char *random_text(struct trial *trial, const char *day_codes) {
     case TYPE_DATE:
         return arena_printf(trial->arena, day_codes,
                             pick(trial, "2027|2024|1968|1969|2068|2069|0000|9999|2O27"),
-                            pick(trial, "01|02|04|12|13|00|1"), pick(trial, "01|28|29|30|31|32|00"));
+                            pick(trial, "01|02|04|12|13|00|1"), pick(trial, "01|28|29|30|31|32|00|7"),
+                            pick(trial, "Jan|FEB|may|Dec|Jxn|J@n"), pick(trial, "00|00|00|23|24"),
+                            pick(trial, "00|00|59|60"));
     default:
-        return arena_printf(trial->arena, "%s%s%s%s", pick(trial, "||||-|-|+| "),
-                            repeated(trial, digits, most), pick(trial, "||.|.|.|,"),
-                            repeated(trial, "0|0|0|5|7", most > 4 ? 9 : 3));
+        return arena_printf(trial->arena, "%s%s%s%s%s", pick(trial, "||||-|-|+| "),
+                            repeated(trial, digits, most), repeated(trial, trial->groups, most / 4 + 1),
+                            pick(trial, "||.|.|.|,"), repeated(trial, "0|0|0|5|7", most > 4 ? 9 : 3));
     }
 }
 
 static void fill_batch(struct trial *trial) {
-    const char *day_codes =
-        pick(trial, "%1$s-%2$s-%3$s|%1$s-%2$s-%3$s|%3$s/%2$s/%1$s|%1$.2s%2$s%3$s|%3$s.%2$s.%1$s");
+    const char *day_codes = pick(
+        trial, "%1$s-%2$s-%3$s|%1$s-%2$s-%3$s|%3$s/%2$s/%1$s|%1$.2s%2$s%3$s|%3$s.%2$s.%1$s|%3$s-%2$s-%1$s|"
+               "%3$s %4$s %1$s%2$.0s|%1$s-%2$s-%3$sT%5$s:%6$s:%6$s%4$.0s|%3$s/%2$s/%1$s %5$s:%6$s%4$.0s");
+    trial->groups = (const char *[]){"", "", ",000|,159|,159|,15",
+                                     ".000|.915|.915|.9155"}[random_below(&trial->random, 4)];
     struct batch *batch = trial->batch = batch_new(2, trial->arena);
     batch->work.dialect.numbers.mark = (enum decimal_mark)random_below(&trial->random, 3);
     batch->work.dialect.numbers.semicolons = random_below(&trial->random, 2) == 0;
+    batch->work.dialect.numbers.thousands =
+        slice_of(batch->work.dialect.numbers.mark == MARK_UNSTATED ? pick(trial, "|||.|,| ") : "");
     batch->work.dialect.date_order = (enum date_order)random_below(&trial->random, 3);
     for (size_t row = 0; row < BATCH_ROWS; row++) {
         struct slice text = slice_of(random_text(trial, day_codes));
@@ -116,7 +131,8 @@ static void encode_column(struct trial *trial) {
     const struct charset *page = trial->layout->charset;
     struct strip strip = strip_of(trial->records);
     memset(trial->records, UNTOUCHED, sizeof trial->records);
-    rowset done = column_encode_ascii(trial->field, page, trial->batch->cells, trial->batch, strip);
+    rowset done =
+        column_encode_ascii(trial->field, page, trial->batch->cells, ~(rowset)0, trial->batch, strip);
     if (!page->ascii_compatible)
         translate_bytes(page->from_ascii, trial->records, trial->records, sizeof trial->records);
     column_encode(trial->field, trial->batch->cells, ~done, trial->batch, strip);

@@ -335,12 +335,13 @@ TEST(shapes_of_samples_agree_with_the_parser) {
     ck_assert(!date_shape_of_sample(slice_of("09:30:00"), ORDER_DMY, &shape));
 }
 
-TEST(only_plain_days_have_a_shape) {
+TEST(only_fixed_places_make_a_shape) {
     struct date_shape shape;
     struct date_format format = compiled("%D", arena);
     ck_assert(date_shape_of_format(&format, &shape));
     ck_assert_mem_eq(&shape, (&(struct date_shape){"00/00/00", 8, 6, 0, 3, 2}), sizeof shape);
-    static const char *const others[] = {"%y%j", "%Y%m", "%d%b%Y", "%e/%m/%Y", "1%y%m%d", "%F %H", "%y %F"};
+    static const char *const others[] = {"%Y%m",  "%d%B%Y", "%e/%m/%Y", "%F %I%p",
+                                         "%y %F", "%F %j",  "%F %a",    "%F %T%z"};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         format = compiled(others[i], arena);
         ck_assert_msg(!date_shape_of_format(&format, &shape), "%s", others[i]);

@@ -12,7 +12,7 @@ static const struct number_spelling point = {.mark = MARK_POINT, .semicolons = t
 /* The plain form, or the refusal. */
 static const char *parsed(const char *text, const struct number_spelling *spelling, struct arena *arena) {
     struct number number;
-    const char *fault = number_parse(slice_of(text), spelling, arena, &number);
+    const char *fault = number_parse(arena_copy(arena, slice_of(text)), spelling, arena, &number);
     return fault ? fault : arena_string(arena, number_print(&number, 0, arena));
 }
 
@@ -139,7 +139,8 @@ static struct number random_number(uint64_t *state, mpq_t expected, struct arena
     mpq_set_str(expected, arena_printf(arena, "%s0%s%s", sign, whole, fraction), 10);
     scale_by_ten(expected, exponent - (int)strlen(fraction));
     struct number number;
-    require(!number_parse(slice_of(text), &exact_spelling, arena, &number), "%s was refused", text);
+    require(!number_parse(arena_copy(arena, slice_of(text)), &exact_spelling, arena, &number),
+            "%s was refused", text);
     return number;
 }
 

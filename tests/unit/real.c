@@ -10,7 +10,8 @@ static const struct real_format *const formats[] = {&ieee_single, &ieee_double, 
 static bool parse_real(const struct real_format *format, const char *text, struct arena *arena,
                        struct real *real) {
     struct number number;
-    require(!number_parse(slice_of(text), &exact_spelling, arena, &number), "%s was refused", text);
+    require(!number_parse(arena_copy(arena, slice_of(text)), &exact_spelling, arena, &number),
+            "%s was refused", text);
     return real_from_number(format, &number, arena, real);
 }
 

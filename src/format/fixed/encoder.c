@@ -68,15 +68,15 @@ static bool is_plain_data(const struct field *field) {
 }
 
 /* Gives, for each field, the rows that are done. */
-static const rowset *encode_through_ascii(const struct draft *draft, uint8_t *first) {
+static const rowset *encode_through_ascii(const struct draft *draft, rowset rows, uint8_t *first) {
     const struct record *record = draft->record;
     const struct charset *page = draft->layout->charset;
     rowset *done = ARENA_ARRAY(&draft->batch->work.scratch, rowset, record->field_count);
     for (size_t i = 0; i < record->field_count; i++) {
         const struct field *field = &record->fields[i];
         if (is_plain_data(field))
-            done[i] = column_encode_ascii(field, page, draft->values[i], draft->batch,
-                                          draft_strip(draft, field->offset));
+            done[i] = column_encode_ascii(field, page, draft->values[i], rows & draft->batch->good,
+                                          draft->batch, draft_strip(draft, field->offset));
     }
     if (!page->ascii_compatible)
         translate_bytes(page->from_ascii, first, first, draft->batch->count * draft->records.stride);
@@ -89,7 +89,7 @@ static void encode_fields(struct draft *draft, const struct template *template, 
     uint8_t *first = draft->records.first - template->before;
     if (record->whole.variations != NULL)
         draft_begin_variations(draft, rows);
-    const rowset *done = encode_through_ascii(draft, first);
+    const rowset *done = encode_through_ascii(draft, rows, first);
     for (size_t i = 0; i < record->field_count; i++) {
         const struct field *field = &record->fields[i];
         rowset left = rows & batch->good & ~done[i];

@@ -92,7 +92,7 @@ static rowset encode_aside(const struct draft *draft, size_t index, rowset rows)
     size_t size = draft->batch->count * field->size;
     struct strip aside = {arena_bytes(&draft->batch->work.scratch, size + PADDING), field->size};
     struct strip out = draft_strip(draft, field->offset);
-    rows &= column_encode_ascii(field, page, draft->values[index], draft->batch, aside);
+    rows &= column_encode_ascii(field, page, draft->values[index], rows, draft->batch, aside);
     if (rows != 0 && !page->ascii_compatible)
         translate_bytes(page->from_ascii, aside.first, aside.first, size);
     FOR_EACH_ROW (row, rows)

@@ -44,13 +44,15 @@ void batch_reject(struct batch *batch, size_t row, const char *format, ...) {
     batch->good &= ~one_row(row);
 }
 
-void batch_note_changes(struct batch *batch, size_t row) {
-    if (batch->work.changes == 0)
-        return;
-    if (!(batch->changed & one_row(row)))
+void batch_note_change(struct batch *batch, rowset rows, enum change kind) {
+    FOR_EACH_ROW (row, rows & ~batch->changed)
         memset(batch->changes[row], 0, sizeof batch->changes[row]);
-    batch->changed |= one_row(row);
-    for (unsigned kind = 0; kind < CHANGE_KINDS; kind++)
-        batch->changes[row][kind] += batch->work.changes >> kind & 1;
-    batch->work.changes = 0;
+    batch->changed |= rows;
+    FOR_EACH_ROW (row, rows)
+        batch->changes[row][kind]++;
+}
+
+void batch_note_changes(struct batch *batch, size_t row) {
+    for (; batch->work.changes != 0; batch->work.changes &= batch->work.changes - 1)
+        batch_note_change(batch, one_row(row), (enum change)__builtin_ctz(batch->work.changes));
 }

@@ -139,3 +139,4 @@ void batch_reject(struct batch *batch, size_t row, const char *format, ...) PRIN
 
 /* Moves `work.changes` to the row. They are counted if the row is written. */
 void batch_note_changes(struct batch *batch, size_t row);
+void batch_note_change(struct batch *batch, rowset rows, enum change kind);

@@ -14,18 +14,18 @@ enum { DAYS_BEFORE_1970 = 719162, DAYS_IN_400_YEARS = 146097 };
 static const char *const no_year_zero = "is not a date, since there is no year 0";
 
 static bool is_leap(int year) {
-    return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    return ((unsigned)year & (year % 100 != 0 ? 3U : 15U)) == 0; /* 400 is 25 times 16 */
 }
 
 int days_in_month(int year, int month) {
     static const uint8_t days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     if (month < 1 || month > MONTHS_IN_YEAR)
         return 0;
-    return days[month - 1] + (month == 2 && is_leap(year));
+    return days[month - 1] + ((month == 2) & is_leap(year));
 }
 
 static int days_before_month(int year, int month) {
-    return (367 * month - 362) / 12 - (month <= 2 ? 0 : 2 - is_leap(year));
+    return (367 * month - 362) / 12 - (month > 2) * (2 - is_leap(year));
 }
 
 static int days_before_year(int year) {
@@ -60,7 +60,7 @@ const char *set_day(struct moment *moment, int year, int month, int day) {
         return no_year_zero;
     if (UNLIKELY(month < 1 || month > MONTHS_IN_YEAR))
         return "is not a date, since its month is not from 1 to 12";
-    if (UNLIKELY(day < 1 || (day > 28 && day > days_in_month(year, month))))
+    if (UNLIKELY(day < 1 || day > days_in_month(year, month)))
         return "is not a date, since its month has no such day";
     moment->year = (int16_t)year;
     moment->month = (uint8_t)month;

@@ -72,14 +72,12 @@ struct exact exact_round(struct exact value, int scale, enum rounding mode, stru
         return rescale(&rounded, scale) ? rounded : ratio_round(value, scale, mode, arena);
     int64_t unit = powers_of_ten[value.scale - scale];
     bool negative = value.coefficient < 0;
-    int64_t twice_rest = value.coefficient % unit * (negative ? -2 : 2);
-    enum remainder remainder = twice_rest == 0      ? REMAINDER_NONE
-                               : twice_rest < unit  ? REMAINDER_BELOW_HALF
-                               : twice_rest == unit ? REMAINDER_HALF
-                                                    : REMAINDER_ABOVE_HALF;
+    int64_t sign = 1 - 2 * negative;
+    int64_t twice_rest = value.coefficient % unit * 2 * sign;
+    enum remainder remainder =
+        (enum remainder)((twice_rest > 0) + (twice_rest >= unit) + (twice_rest > unit));
     rounded = (struct exact){.coefficient = value.coefficient / unit, scale};
-    if (rounds_away(mode, negative, rounded.coefficient % 2 != 0, remainder))
-        rounded.coefficient += negative ? -1 : 1;
+    rounded.coefficient += sign * rounds_away(mode, negative, rounded.coefficient & 1, remainder);
     return rounded;
 }
 

@@ -71,19 +71,18 @@ struct number number_shifted(struct number number, int exponent, struct arena *s
 }
 
 bool rounds_away(enum rounding mode, bool negative, bool last_digit_odd, enum remainder remainder) {
-    if (remainder == REMAINDER_NONE)
-        return false;
+    bool is_inexact = remainder != REMAINDER_NONE;
     switch (mode) {
     case ROUND_HALF_UP:
-        return remainder != REMAINDER_BELOW_HALF;
+        return remainder >= REMAINDER_HALF;
     case ROUND_HALF_EVEN:
-        return remainder == REMAINDER_ABOVE_HALF || (remainder == REMAINDER_HALF && last_digit_odd);
+        return remainder + last_digit_odd > REMAINDER_HALF;
     case ROUND_UP:
-        return true;
+        return is_inexact;
     case ROUND_FLOOR:
-        return negative;
+        return is_inexact & negative;
     case ROUND_CEILING:
-        return !negative;
+        return is_inexact & !negative;
     default:
         return false;
     }

@@ -23,7 +23,8 @@ ALWAYS_INLINE struct slice plain_from_digits(vector digits, size_t scale, bool n
 
 /* A shortcut for exact_print. False if the value is not small enough. */
 ALWAYS_INLINE bool plain_from_exact(struct exact value, uint8_t *out, struct slice *text) {
-    uint64_t magnitude = value.coefficient < 0 ? -(uint64_t)value.coefficient : (uint64_t)value.coefficient;
+    uint64_t sign = (uint64_t)(value.coefficient >> 63); /* signs are too random for a branch */
+    uint64_t magnitude = ((uint64_t)value.coefficient ^ sign) - sign;
     if (UNLIKELY((uint64_t)value.scale >= LANES || magnitude >= ten_to_the_16))
         return false;
     *text = plain_from_digits(sixteen_digits(magnitude), (size_t)value.scale, value.coefficient < 0, out);
@@ -50,7 +51,8 @@ ALWAYS_INLINE bool exact_from_marked(struct slice text, uint8_t mark, struct exa
         start++;
     }
     int64_t magnitude = (int64_t)value_of_digits(digits & 0x0F & ~vector_first(start));
-    *value = (struct exact){.coefficient = negative ? -magnitude : magnitude, (int64_t)scale};
+    *value =
+        (struct exact){.coefficient = (magnitude ^ -(int64_t)negative) + (int64_t)negative, (int64_t)scale};
     return start < LANES;
 }
 

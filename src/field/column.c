@@ -71,13 +71,6 @@ static rowset rows_passing_checks(const struct field *field, const struct cell *
     return rows;
 }
 
-static void note_rounding(struct batch *batch, rowset rows) {
-    FOR_EACH_ROW (row, rows) {
-        batch->work.changes = 1U << CHANGE_ROUNDED;
-        batch_note_changes(batch, row);
-    }
-}
-
 static void copy_first_row(struct strip strip, size_t width, size_t count) {
     for (size_t at = 0; at < width; at += LANES) {
         vector bytes = vector_load(strip.first + at);
@@ -99,7 +92,7 @@ static rowset encode_by_shortcut(const struct field *field, const struct cell *c
     if (field->null_may_collide)
         done &= ~rows_holding(null, out, done);
     done = rows_passing_checks(field, cells, done, field->text.letter_case != CASE_KEEP, &batch->work);
-    note_rounding(batch, rounded & done);
+    batch_note_change(batch, rounded & done, CHANGE_ROUNDED);
     if (count == batch->count || done == 0)
         return done;
     copy_first_row(out, (size_t)field->width, batch->count);
@@ -218,7 +211,7 @@ static rowset print_by_shortcut(const struct field *field, bool plain, const str
     if (tidy != NULL)
         done = numeral_plain_column(field, cells = tidy, count, work, out);
     done = rows_passing_checks(field, cells, done, false, work);
-    note_rounding(batch, rounded & done);
+    batch_note_change(batch, rounded & done, CHANGE_ROUNDED);
     if (!plain)
         put_marks(&field->number, out, done, &work->scratch);
     return done;

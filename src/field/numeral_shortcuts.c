@@ -62,12 +62,77 @@ ALWAYS_INLINE size_t first_shown_lane(vector digits, uint32_t units_bit) {
     return (size_t)__builtin_ctz(~vector_bits(vector_equal(digits, vector_of('0'))) | units_bit);
 }
 
-/* `floating`: the sign is a minus just before the first digit, and the body is one vector. */
-ALWAYS_INLINE rowset encode_numerals(struct numeral_column column, struct lexer lexer,
-                                     const struct cell *cells, size_t count, struct strip out,
-                                     bool floating) {
+/* The plain form with all its decimals, as it lies at the end of a vector. Most numbers come so. */
+struct full_form {
+    vector expected, tolerance; /* each byte less its expected value is at most its tolerance */
+    uint32_t units_bit, most_lanes, barred_flags;
+    bool unsigned_only;
+};
+
+static struct full_form full_form_of(const struct number_rules *rules, uint8_t mark, size_t most_digits) {
+    size_t scale = (size_t)rules->scale;
+    vector point_lane =
+        scale > 0 ? vector_first(LANES - scale) ^ vector_first(LANES - scale - 1) : vector_of(0);
+    return (struct full_form){vector_select(point_lane, vector_of(mark), vector_of('0')),
+                              ~point_lane & 9,
+                              1U << (LANES - 1 - scale - (scale > 0)),
+                              (uint32_t)most_digits + (scale > 0),
+                              mark != '.' ? CELL_EXACT : 0,
+                              rules->sign == SIGN_NONE};
+}
+
+/* `start` is the lane of the minus or of the first digit, at most 16. */
+ALWAYS_INLINE bool is_in_full(const struct full_form *form, vector text, uint32_t start, uint32_t negative) {
+    vector values = text - form->expected;
+    uint32_t first_digit = 1U << (start + negative);
+    uint32_t wanted = -first_digit & ALL_LANES;
+    uint32_t wrong = ~vector_bits((vector)(values <= form->tolerance)) & wanted;
+    uint32_t nonzero = ~vector_bits(vector_equal(values, vector_of(0))) & wanted;
+    return (wrong == 0) & ((first_digit & (nonzero | form->units_bit)) != 0) &
+           (first_digit <= form->units_bit) & (negative <= (!form->unsigned_only & (nonzero != 0))) &
+           (LANES - start - negative <= form->most_lanes);
+}
+
+static bool may_be_in_full(const struct lexer *lexer) {
+    return lexer->scale < LANES - 1 && lexer->scale + 1 != lexer->doubtful_tail;
+}
+
+/* `floating`: the sign is a minus just before the first digit. Otherwise the padding is zeros. */
+ALWAYS_INLINE rowset encode_full_numerals(const struct numeral_column *shared, struct full_form form,
+                                          const struct cell *cells, size_t count, struct strip out,
+                                          bool floating) {
+    const struct numeral_column column = *shared;
+    size_t drops_point = !floating && column.scale > 0 && !column.has_point;
+    vector whole_lanes = vector_first(drops_point ? LANES - column.scale : 0);
+    size_t longest = MIN(column.room + drops_point, LANES);
     rowset missed = 0;
     for (size_t row = 0; row < count; row++, out.first += out.stride) {
+        struct cell cell = cells[row];
+        uint32_t start = LANES - MIN(cell.length, LANES);
+        uint32_t negative = cell.data[0] == '-';
+        vector text = vector_load(cell.data + cell.length - LANES);
+        bool fits = is_in_full(&form, text, start, negative) & (cell.length <= longest) &
+                    !(cell.flags & form.barred_flags);
+        missed |= (rowset)!fits << row;
+        if (!floating)
+            text = vector_select(whole_lanes, vector_load(cell.data + cell.length - LANES - 1), text);
+        text = vector_select(column.point_lane, column.point, text);
+        text = vector_select(vector_first(floating ? start : MIN(start + negative + drops_point, LANES)),
+                             column.pad, text);
+        store_lanes(out.first + column.body_end - LANES, column.body_lanes, text);
+        if (!floating)
+            out.first[column.sign_at] = negative ? '-' : column.has_sign_column ? '+' : out.first[0];
+    }
+    return rows_below(count) & ~missed;
+}
+
+/* `floating` is as above, and also that the body is one vector. */
+ALWAYS_INLINE rowset encode_numerals(struct numeral_column column, struct lexer lexer,
+                                     const struct cell *cells, rowset rows, struct strip records,
+                                     bool floating) {
+    rowset missed = 0;
+    FOR_EACH_ROW (row, rows) {
+        struct strip out = {records.first + row * records.stride};
         struct lexed number;
         if (UNLIKELY(!lex_number(&lexer, cells[row], &number))) {
             missed |= one_row(row);
@@ -92,7 +157,7 @@ ALWAYS_INLINE rowset encode_numerals(struct numeral_column column, struct lexer 
         else if (!floating && column.zero_padded)
             out.first[0] = number.negative ? '-' : column.has_head ? '0' : out.first[0];
     }
-    return rows_below(count) & ~missed;
+    return rows & ~missed;
 }
 
 /* With groups of thousands, or on the left, a number is printed and then placed as text is. */
@@ -119,9 +184,19 @@ rowset numeral_encode_column(const struct field *field, const struct cell *cells
         return encode_as_text(field, cells, count, work, out);
     if (!numeral_column_of(field, &column) || !lexer_prepare(&lexer, field, work, column.has_point))
         return 0;
-    if (field->number.sign == SIGN_MINUS && !column.zero_padded && !column.has_head)
-        return encode_numerals(column, lexer, cells, count, out, true);
-    return encode_numerals(column, lexer, cells, count, out, false);
+    bool floating = !column.has_sign_column && !column.zero_padded && !column.has_head;
+    rowset done = 0;
+    if (may_be_in_full(&lexer) && !column.has_head) {
+        struct full_form form =
+            full_form_of(&field->number, lexer.mark[0], column.most_lanes - column.has_point);
+        if (floating && (column.has_point || column.scale == 0))
+            done = encode_full_numerals(&column, form, cells, count, out, true);
+        else if (column.zero_padded)
+            done = encode_full_numerals(&column, form, cells, count, out, false);
+    }
+    if (floating && !column.unsigned_only)
+        return done | encode_numerals(column, lexer, cells, rows_below(count) & ~done, out, true);
+    return done | encode_numerals(column, lexer, cells, rows_below(count) & ~done, out, false);
 }
 
 ALWAYS_INLINE bool head_is_padding(const struct numeral_column *column, const uint8_t *stored,
@@ -132,8 +207,8 @@ ALWAYS_INLINE bool head_is_padding(const struct numeral_column *column, const ui
 }
 
 /* Where the stored text, less its padding, is the plain form already, the cell points at it. */
-static rowset decode_in_place(struct numeral_column column, struct strip stored, size_t count,
-                              struct cell *cells) {
+static rowset decode_in_place(struct numeral_column column, struct full_form form, struct strip stored,
+                              size_t count, struct cell *cells) {
     uint32_t body = vector_bits(column.body_lanes);
     rowset missed = 0;
     for (size_t row = 0; row < count; row++, stored.first += stored.stride) {
@@ -141,16 +216,8 @@ static rowset decode_in_place(struct numeral_column column, struct strip stored,
         vector text = vector_load(last);
         uint32_t shown = ~vector_bits(vector_equal(text, column.pad)) & body;
         uint32_t start = (uint32_t)__builtin_ctz(shown | column.units_bit);
-        uint32_t negative = last[start] == '-';
-        uint32_t first_digit = 1U << (start + negative);
-        uint32_t wanted = (1U << LANES) - first_digit;
-        vector right = vector_select(column.point_lane, vector_equal(text, column.point),
-                                     vector_between(text, '0', '9'));
-        uint32_t nonzero = vector_bits(vector_between(text, '1', '9')) & wanted;
         cells[row] = (struct cell){last + start, LANES - start, CELL_EXACT};
-        if (UNLIKELY((wanted & ~vector_bits(right)) | !(first_digit & (nonzero | column.units_bit)) |
-                     !(wanted & column.units_bit) | (negative & (column.unsigned_only | (nonzero == 0))) |
-                     (LANES - start - negative > column.most_lanes) |
+        if (UNLIKELY(!is_in_full(&form, text, start, last[start] == '-') |
                      !head_is_padding(&column, stored.first, vector_of(0))))
             missed |= one_row(row);
     }
@@ -166,6 +233,23 @@ ALWAYS_INLINE uint32_t lanes_before_digits(const struct numeral_column *column, 
     bool minus = may_float & ((vector_bits(vector_equal(text, vector_of('-'))) & first) != 0);
     *negative |= minus;
     return (first << minus) - 1;
+}
+
+/* Zeros, digits and nothing else, as banks have them. */
+static rowset decode_bare_digits(const struct numeral_column *column, struct strip stored, size_t count,
+                                 struct work *work, struct cell *cells) {
+    uint8_t *texts = arena_bytes(&work->scratch, count * PLAIN_BYTES);
+    vector body_lanes = column->body_lanes;
+    size_t scale = column->scale;
+    const uint8_t *last = stored.first + column->body_end - LANES;
+    rowset missed = 0;
+    for (size_t row = 0; row < count; row++, last += stored.stride) {
+        vector digits = vector_select(body_lanes, vector_load(last), vector_of('0'));
+        cells[row] = plain_of_digits(digits, scale, false, texts + row * PLAIN_BYTES);
+        if (UNLIKELY(vector_bits(vector_between(digits, '0', '9')) != ALL_LANES))
+            missed |= one_row(row);
+    }
+    return rows_below(count) & ~missed;
 }
 
 static rowset decode_through_digits(struct numeral_column column, struct strip stored, size_t count,
@@ -206,8 +290,28 @@ rowset numeral_decode_column(const struct field *field, struct strip stored, siz
         return 0;
     bool looks_plain = column.has_point ? column.point[0] == '.' : column.scale == 0;
     if (looks_plain && !column.zero_padded && !column.has_sign_column)
-        return decode_in_place(column, stored, count, cells);
+        return decode_in_place(column,
+                               full_form_of(&field->number, '.', column.most_lanes - column.has_point),
+                               stored, count, cells);
+    if (column.zero_padded && column.unsigned_only && !column.has_point && !column.has_head &&
+        column.most_lanes == column.room)
+        return decode_bare_digits(&column, stored, count, work, cells);
     return decode_through_digits(column, stored, count, work, cells);
+}
+
+static rowset pass_full_numerals(const struct number_rules *rules, const struct cell *cells, size_t count,
+                                 struct cell *out) {
+    struct full_form form = full_form_of(rules, '.', most_small_digits(rules));
+    rowset done = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct cell cell = cells[row];
+        vector text = vector_load(cell.data + cell.length - LANES);
+        out[row] = (struct cell){cell.data, cell.length, CELL_EXACT};
+        done |= (rowset)(is_in_full(&form, text, LANES - MIN(cell.length, LANES), cell.data[0] == '-') &
+                         (cell.length <= LANES))
+                << row;
+    }
+    return done;
 }
 
 rowset numeral_plain_column(const struct field *field, const struct cell *cells, size_t count,
@@ -218,8 +322,10 @@ rowset numeral_plain_column(const struct field *field, const struct cell *cells,
     uint8_t *texts = arena_bytes(&work->scratch, count * 2 * LANES);
     size_t least_start = LANES - most_small_digits(&field->number);
     bool unsigned_only = field->number.sign == SIGN_NONE;
-    rowset done = 0;
-    for (size_t row = 0; row < count; row++) {
+    rowset done = may_be_in_full(&lexer) && lexer.mark[0] == '.'
+                      ? pass_full_numerals(&field->number, cells, count, out)
+                      : 0;
+    FOR_EACH_ROW (row, rows_below(count) & ~done) {
         struct lexed number;
         if (!lex_number(&lexer, cells[row], &number) || (unsigned_only & number.negative) ||
             first_shown_lane(number.digits, 1U << LANES) < least_start)

@@ -96,6 +96,10 @@ static const char *random_text(struct trial *trial, const char *day_codes) {
                             pick(trial, "Jan|FEB|may|Dec|Jxn|J@n"), pick(trial, "00|00|00|23|24"),
                             pick(trial, "00|00|59|60"));
     default:
+        if (random_below(&trial->random, 3) == 0)
+            return arena_printf(trial->arena, "%s%s%s%.*s", pick(trial, "||-"), repeated(trial, digits, most),
+                                pick(trial, "|.|.|.|,"), (int)trial->field->number.scale,
+                                pick(trial, "00000000000000|05000000000001"));
         return arena_printf(trial->arena, "%s%s%s%s%s", pick(trial, "||||-|-|+| "),
                             repeated(trial, digits, most), repeated(trial, trial->groups, most / 4 + 1),
                             pick(trial, "||.|.|.|,"), repeated(trial, "0|0|0|5|7", most > 4 ? 9 : 3));

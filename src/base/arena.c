@@ -34,11 +34,6 @@ void arena_add_block(struct arena *arena, size_t size) {
     use_block(arena, block);
 }
 
-void *arena_aligned(struct arena *arena, size_t size) {
-    uint8_t *bytes = arena_bytes(arena, size + alignof(max_align_t) - 1);
-    return bytes + (-(uintptr_t)bytes % alignof(max_align_t));
-}
-
 void *arena_zeroed(struct arena *arena, size_t count, size_t size) {
     size_t total = 0;
     if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)

@@ -31,7 +31,11 @@ static inline uint8_t *arena_bytes(struct arena *arena, size_t size) {
     return bytes;
 }
 
-void *arena_aligned(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+static inline __attribute__((returns_nonnull)) void *arena_aligned(struct arena *arena, size_t size) {
+    uint8_t *bytes = arena_bytes(arena, size + _Alignof(max_align_t) - 1);
+    return bytes + (-(uintptr_t)bytes % _Alignof(max_align_t));
+}
+
 void *arena_zeroed(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *arena_grown(struct arena *arena, void *array, size_t count, size_t size)
     __attribute__((returns_nonnull));

@@ -77,7 +77,19 @@ ALWAYS_INLINE uint64_t eight_digits(uint64_t value) {
 }
 
 ALWAYS_INLINE vector sixteen_digits(uint64_t value) {
+#if defined(__SSE2__) && !defined(FIXREC_PORTABLE)
+    __m128i eights = _mm_set_epi64x((long long)(value % ten_to_the_8), (long long)(value / ten_to_the_8));
+    __m128i high = _mm_srli_epi64(_mm_mul_epu32(eights, _mm_set1_epi64x(109951163)), 40); /* over 10000 */
+    __m128i low = _mm_sub_epi64(eights, _mm_mul_epu32(high, _mm_set1_epi64x(10000)));
+    __m128i fours = _mm_or_si128(high, _mm_slli_epi64(low, 32));
+    pair_vector hundreds = (pair_vector)_mm_mulhi_epu16(fours, _mm_set1_epi16(5243)) >> 3;
+    pair_vector twos =
+        hundreds | (pair_vector)_mm_slli_epi32((__m128i)((pair_vector)fours - hundreds * 100), 16);
+    pair_vector tens = (pair_vector)_mm_mulhi_epu16((__m128i)twos, _mm_set1_epi16(6554));
+    return (vector)(tens | (twos - tens * 10) << 8) | '0';
+#else
     return (vector)(word_vector){eight_digits(value / ten_to_the_8), eight_digits(value % ten_to_the_8)};
+#endif
 }
 
 ALWAYS_INLINE void write_sixteen(uint8_t *end, uint64_t value) {

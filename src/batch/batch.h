@@ -1,6 +1,7 @@
 /* Up to 64 rows as columns of text: what every reader gives and every writer takes. */
 #pragma once
 
+#include "base/vector.h"
 #include "date/date.h"
 #include "decimal/number.h"
 #include "text/charset.h"
@@ -24,6 +25,10 @@ static inline rowset rows_below(size_t count) {
 
 static inline size_t first_row(rowset rows) {
     return (size_t)__builtin_ctzll(rows);
+}
+
+static inline size_t last_row_of(rowset rows) {
+    return BATCH_ROWS - 1 - (size_t)__builtin_clzll(rows);
 }
 
 static inline size_t count_rows(rowset rows) {
@@ -63,6 +68,14 @@ static inline struct cell absent_cell(void) {
 
 static inline struct slice cell_text(struct cell cell) {
     return (struct slice){cell.data, cell.length};
+}
+
+static inline struct cell *cells_fill(struct cell *cells, size_t count, struct cell cell) {
+    vector bytes = vector_load((const uint8_t *)&cell);
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++)
+        vector_store((uint8_t *)&cells[row], bytes);
+    return cells;
 }
 
 /* Whether all are one and the same cell, as the values of a constant are. */

@@ -77,9 +77,8 @@ const struct cell *cells_for_field(struct context *context, const struct field *
         rest = cell_of_value(context, field, expr, values, first_row(rows));
         rows = 0;
     }
-    for (size_t row = 0; rows != all && row < batch->count; row++)
-        cells[row] = rest;
-    if (expr->type == EXPR_NUMBER)
+    cells_fill(cells, rows != all ? batch->count : 0, rest);
+    if (expr->type == EXPR_NUMBER && rows != 0)
         rows = print_small_numbers(field, values, rows, &context->evaluation.batch->work.scratch, cells);
     FOR_EACH_ROW (row, rows)
         cells[row] = cell_of_value(context, field, expr, values, row);

@@ -43,36 +43,49 @@ const struct span *context_locate(struct context *context, const struct span *sp
 }
 
 /* How many decimals a running sum has picked up depends on where chunks end, and must not show. */
-static struct exact at_scale(struct exact total, int64_t scale, struct arena *scratch) {
+ALWAYS_INLINE struct exact at_scale(struct exact total, int64_t scale, struct arena *scratch) {
     if (LIKELY(total.scale == scale))
         return total;
     return exact_add(exact_shortest(total, scratch),
                      exact_round(exact_of(0), (int)scale, ROUND_DOWN, scratch), scratch);
 }
 
-static struct values fetch_total(const struct leaf *leaf, struct context *context, rowset rows) {
+static void read_in_rows(const struct leaf *leaf, struct context *context, rowset rows, union item *items) {
     struct arena *scratch = &context->evaluation.batch->work.scratch;
-    union item *items = items_new(&context->evaluation);
     size_t measure = leaf->index;
+    int64_t scale = context->job->feed->scales[measure];
     const struct span *latest = NULL;
     struct exact base = {0};
-    FOR_EACH_ROW (row, is_in_row(leaf->part) ? rows : 0) {
+    sums_before(context->sums, measure, context->rows, rows, items);
+    FOR_EACH_ROW (row, rows) {
         const struct span *span = context->spans[row];
-        if (span != latest)
+        if (span != latest) {
             base = exact_subtract(span->reading[measure], scope_at(span->scope, leaf->level)->opened[measure],
                                   scratch);
+            base =
+                exact_subtract(base, sums_between(context->sums, measure, 0, span->first, scratch), scratch);
+        }
         latest = span;
-        items[row].number = exact_add(
-            base, sums_between(context->sums, measure, span->first, context->rows[row], scratch), scratch);
+        items[row].number = at_scale(exact_add(base, items[row].number, scratch), scale, scratch);
     }
-    FOR_EACH_ROW (row, is_in_row(leaf->part) ? 0 : rows) {
+}
+
+static void read_in_scopes(const struct leaf *leaf, struct context *context, rowset rows, union item *items) {
+    struct arena *scratch = &context->evaluation.batch->work.scratch;
+    size_t measure = leaf->index;
+    int64_t scale = context->job->feed->scales[measure];
+    FOR_EACH_ROW (row, rows) {
         const struct scope *range = scope_at(context->scopes[row], leaf->level);
         const struct exact *reading =
             leaf->kind == LEAF_WHOLE ? range->closed : mark_of(context->scopes[row], leaf->part)->reading;
-        items[row].number = exact_subtract(reading[measure], range->opened[measure], scratch);
+        items[row].number =
+            at_scale(exact_subtract(reading[measure], range->opened[measure], scratch), scale, scratch);
     }
-    FOR_EACH_ROW (row, rows)
-        items[row].number = at_scale(items[row].number, context->job->feed->scales[measure], scratch);
+}
+
+static struct values fetch_total(const struct leaf *leaf, struct context *context, rowset rows) {
+    union item *items = items_new(&context->evaluation);
+    (is_in_row(leaf->part) ? read_in_rows : read_in_scopes)(leaf, context, rows, items);
     return (struct values){items};
 }
 

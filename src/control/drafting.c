@@ -59,8 +59,8 @@ static bool is_steady(const struct expr *expr, struct evaluation *evaluation) {
 void draft_from(struct drafting *drafting, enum column_source source) {
     drafting->source = source;
     drafting->context.evaluation.results =
-        source == COLUMNS_OF_SCOPES ? drafting->of_scopes : drafting->of_extract;
-    drafting->context.evaluation.has_no_lists = source != COLUMNS_OF_SCOPES && drafting->is_csv;
+        is_of_one_extract(drafting) ? drafting->of_extract : drafting->of_scopes;
+    drafting->context.evaluation.has_no_lists = is_of_one_extract(drafting) && drafting->is_csv;
 }
 
 void draft_extract(struct drafting *drafting, const struct batch *extract) {
@@ -109,8 +109,10 @@ struct batch *draft_picked(struct drafting *drafting, const struct batch *extrac
 
 static rowset absent_rows(struct drafting *drafting, size_t column) {
     size_t count = drafting->context.evaluation.batch->count;
+    if (is_lacking(drafting, column))
+        return rows_below(count);
     if (drafting->source != COLUMNS_OF_SCOPES && drafting->is_csv)
-        return drafting->lacking[column] ? rows_below(count) : 0;
+        return 0;
     const struct cell *cells = draft_column(drafting, column);
     rowset absent = 0;
     for (size_t row = 0; row < count; row++)
@@ -152,10 +154,7 @@ static struct values fetch_column(struct drafting *drafting, const struct expr *
 }
 
 static const struct cell *filled_with(struct drafting *drafting, struct cell cell) {
-    struct cell *cells = cells_new(&drafting->context);
-    for (size_t row = 0; row < drafting->context.evaluation.batch->count; row++)
-        cells[row] = cell;
-    return cells;
+    return cells_fill(cells_new(&drafting->context), drafting->context.evaluation.batch->count, cell);
 }
 
 /* A bad value in a row is found now, while the row can still be set aside, unless a total decides whether the

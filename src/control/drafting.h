@@ -19,7 +19,7 @@ struct drafting {
 
     /* What depends only on columns that the extract lacks is worked out once, among results of its own. A
      * scope's cells may be from an earlier extract. */
-    bool *lacking, is_csv;
+    bool *lacking, is_csv, is_first_extract;
     struct results *of_extract, *of_scopes;
 
     const struct batch *extract;
@@ -44,8 +44,12 @@ void draft_from(struct drafting *drafting, enum column_source source);
 /* Notes the kind of extract that the rows to come are from. */
 void draft_extract(struct drafting *drafting, const struct batch *extract);
 
+static inline bool is_of_one_extract(const struct drafting *drafting) {
+    return drafting->source != COLUMNS_OF_SCOPES || drafting->is_first_extract;
+}
+
 static inline bool is_lacking(const struct drafting *drafting, size_t column) {
-    return drafting->source != COLUMNS_OF_SCOPES && drafting->lacking[column];
+    return is_of_one_extract(drafting) && drafting->lacking[column];
 }
 
 /* Begins a batch whose rows stand for the first `count` picks. */

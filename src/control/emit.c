@@ -103,7 +103,8 @@ static rowset fill_from(struct reading_lane *lane, const struct store *store, ro
     const struct cell *stored = rule != NULL && having != 0 ? stored_cells(lane, rule, having) : NULL;
     FOR_EACH_ROW (row, having) {
         cells[row] = stored == NULL ? store->implied : stored[row];
-        having &= ~((rowset)((cells[row].flags & CELL_ABSENT) != 0) << row);
+        if (UNLIKELY(cells[row].flags & CELL_ABSENT))
+            having &= ~one_row(row);
     }
     FOR_EACH_ROW (row, rule != NULL && rule == store->part->split ? having : 0)
         cells[row] = joined_pieces(lane, rule, row, &batch->work.scratch);
@@ -118,8 +119,7 @@ static void fill_flat_table(struct reading_lane *lane, struct batch *batch) {
         const struct flat_column *flat = &feed->flat[i];
         struct cell *cells = batch_column(batch, i);
         rowset rows = rows_below(batch->count);
-        for (size_t row = 0; row < batch->count; row++)
-            cells[row] = flat->otherwise;
+        cells_fill(cells, batch->count, flat->otherwise);
         for (size_t j = 0; j < flat->store_count && rows != 0; j++)
             rows = fill_from(lane, &flat->stores[j], rows, batch, cells);
     }

@@ -20,7 +20,7 @@ bool fail_in_scope(const struct feed_job *job, const struct scope *scope, const 
                 (unsigned long long)scope->line, name, job->feed->levels[scope->level].name, fault);
 }
 
-static void add_step(const struct ordering *ordering, struct step step) {
+ALWAYS_INLINE void add_step(const struct ordering *ordering, struct step step) {
     *BUFFER_PUSH(&ordering->lane->steps, struct step) = step;
 }
 
@@ -338,6 +338,7 @@ bool order_chunk(struct writing_lane *lane, const struct chunk *chunk, struct er
     writer->dialect = lane->row_count > 0 ? lane->dialect : writer->dialect;
     writer->dialect.numbers.semicolons = false;
     lane->dialect = writer->drafting.context.own->work.dialect = writer->dialect;
+    lane->main.is_first_extract = writer->input_count == 1;
     lane->listed_room = MAX_LISTED_TRAILERS - MIN(writer->totals.of_groups, MAX_LISTED_TRAILERS);
     tally_resume(&writer->tally, NULL, lane->arena);
     move_cells(writer);

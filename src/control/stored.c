@@ -123,6 +123,12 @@ struct stored_item *item_of(const struct reading_lane *lane, const struct part *
     return mark->present ? item_at(lane, mark->item) : NULL;
 }
 
+/* Scopes follow each other in a batch, so it is enough to compare its ends. */
+static bool are_in_one_scope(const struct reading_lane *lane, const struct part *part, rowset rows) {
+    const struct scope *const *scopes = lane->context.scopes;
+    return !is_in_row(part) && rows != 0 && scopes[first_row(rows)] == scopes[last_row_of(rows)];
+}
+
 const struct cell *stored_cells(struct reading_lane *lane, const struct rule *rule, rowset rows) {
     struct cell *cells = cells_new(&lane->context);
     const struct attendance *attendance = &lane->attendance[rule->part->index];
@@ -135,6 +141,10 @@ const struct cell *stored_cells(struct reading_lane *lane, const struct rule *ru
         }
         rows &= ~attendance->rows;
     }
+    if (are_in_one_scope(lane, rule->part, rows)) {
+        const struct stored_item *item = item_of(lane, rule->part, first_row(rows));
+        return cells_fill(cells, last_row_of(rows) + 1, item != NULL ? cell_in(item, rule) : null_cell());
+    }
     FOR_EACH_ROW (row, rows) {
         const struct stored_item *item = item_of(lane, rule->part, row);
         cells[row] = item != NULL ? cell_in(item, rule) : null_cell();
@@ -145,14 +155,19 @@ const struct cell *stored_cells(struct reading_lane *lane, const struct rule *ru
 rowset rows_having(const struct reading_lane *lane, const struct part *part, rowset rows) {
     if (is_in_row(part))
         return part->kind == PART_ROW ? rows : rows & lane->attendance[part->index].rows;
+    if (are_in_one_scope(lane, part, rows))
+        return item_of(lane, part, first_row(rows)) != NULL ? rows : 0;
     FOR_EACH_ROW (row, rows)
         rows &= ~((rowset)(item_of(lane, part, row) == NULL) << row);
     return rows;
 }
 
 static struct values fetch_count(const struct leaf *leaf, struct reading_lane *lane, rowset rows) {
-    union item *items = items_new(&lane->context.evaluation);
+    static const union item zeros[BATCH_ROWS];
     rowset present = leaf->kind == LEAF_TIMES ? rows_having(lane, leaf->part, rows) : 0;
+    if (leaf->kind == LEAF_TIMES && present == 0)
+        return (struct values){zeros, .uniform = true};
+    union item *items = items_new(&lane->context.evaluation);
     FOR_EACH_ROW (row, rows & ~present)
         items[row].number = exact_of(leaf->kind == LEAF_PIECE ? lane->piece : 0);
     FOR_EACH_ROW (row, present)

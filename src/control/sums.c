@@ -71,57 +71,67 @@ static bool is_modest(int64_t coefficient) {
     return (uint64_t)coefficient + (1ULL << 46) < 1ULL << 47;
 }
 
-static bool add_narrow_share(struct share share, int64_t scale, int64_t *added) {
-    if (share.amounts == NULL) {
-        FOR_EACH_ROW (row, share.rows)
-            added[row]++;
-        return scale == 0;
-    }
-    bool fits = true;
-    FOR_EACH_ROW (row, share.rows) {
-        struct exact amount = share.amounts[row].number;
-        fits &= (amount.scale == scale) & is_modest(amount.coefficient);
-        added[row] = (int64_t)((uint64_t)added[row] + (uint64_t)amount.coefficient);
-    }
-    return fits && scale != WIDE_SCALE;
+/* Makes room for the sums after each of `count` more rows. The one before the result is the sum so far. */
+static int64_t *extend_narrow(const struct sums *sums, struct column_of_sums *column, size_t count) {
+    size_t known = BUFFER_COUNT(&column->narrow, int64_t);
+    int64_t sum = known > 0 ? BUFFER_ITEMS(&column->narrow, int64_t)[known - 1] : 0;
+    int64_t *out = (void *)buffer_extend(&column->narrow, (sums->row_count + 1 - known + count) * sizeof sum);
+    for (; known <= sums->row_count; known++)
+        *out++ = sum;
+    return out;
 }
 
+/* The first share carries on from the sum so far, and the others add to what it wrote. */
+ALWAYS_INLINE bool add_share(struct share share, int64_t scale, rowset rows, int64_t *out, bool is_first,
+                             bool is_in_all) {
+    uint64_t sum = is_first ? (uint64_t)out[-1] : 0;
+    uint64_t misfits = share.amounts == NULL ? (uint64_t)scale : scale == WIDE_SCALE;
+    FOR_EACH_ROW (row, rows) {
+        uint64_t counts = is_in_all ? UINT64_MAX : -(share.rows >> row & 1);
+        struct exact amount =
+            share.amounts != NULL ? share.amounts[row].number : (struct exact){.coefficient = 1, scale};
+        misfits |= ((uint64_t)(amount.scale ^ scale) | !is_modest(amount.coefficient)) & counts;
+        sum += (uint64_t)amount.coefficient & counts;
+        *out = (int64_t)(sum + (is_first ? 0 : (uint64_t)*out));
+        out++;
+    }
+    return misfits == 0;
+}
+
+static bool add_narrow_share(struct share share, int64_t scale, rowset rows, int64_t *out, bool is_first) {
+    if (!is_first || share.rows != rows)
+        return add_share(share, scale, rows, out, is_first, false);
+    if (share.amounts != NULL)
+        return add_share(share, scale, rows, out, true, true);
+    int64_t sum = out[-1];
+    for (size_t i = 0, count = count_rows(rows); i < count; i++)
+        out[i] = ++sum;
+    return scale == 0;
+}
+
+/* Where this fails, the sums of earlier batches are as they were. */
 static bool add_narrow(struct sums *sums, struct column_of_sums *column, rowset rows) {
-    int64_t added[BATCH_ROWS];
-    bool any = false;
+    int64_t *out = NULL;
     for (size_t i = column->first_term; i < column->end_term; i++) {
         struct share share = {sums->shares[i].rows & rows, sums->shares[i].amounts};
         if (share.rows == 0)
             continue;
-        if (!any)
-            memset(added, 0, sizeof added);
-        if (!any && column->narrow.length == 0)
+        if (column->narrow.length == 0)
             column->scale = share.amounts != NULL ? share.amounts[first_row(share.rows)].number.scale : 0;
-        any = true;
-        if (!add_narrow_share(share, column->scale, added))
+        bool is_first = out == NULL;
+        out = is_first ? extend_narrow(sums, column, count_rows(rows)) : out;
+        if (!is_modest(out[-1] / (1 << 15)) || !add_narrow_share(share, column->scale, rows, out, is_first))
             return false;
     }
-    if (!any)
-        return true;
-    size_t known = BUFFER_COUNT(&column->narrow, int64_t);
-    int64_t sum = known > 0 ? BUFFER_ITEMS(&column->narrow, int64_t)[known - 1] : 0;
-    if (!is_modest(sum / (1 << 15)))
-        return false;
-    int64_t *out =
-        (void *)buffer_extend(&column->narrow, (sums->row_count + 1 - known + count_rows(rows)) * sizeof sum);
-    for (; known <= sums->row_count; known++)
-        *out++ = sum;
-    FOR_EACH_ROW (row, rows)
-        *out++ = sum += added[row];
     return true;
 }
 
 /* Rows past the end of the narrow sums have added nothing. */
-static struct exact sum_before(const struct column_of_sums *column, size_t row) {
+ALWAYS_INLINE struct exact sum_before(const struct column_of_sums *column, size_t row) {
     if (UNLIKELY(column->is_wide))
         return BUFFER_ITEMS(&column->wide, struct exact)[row];
     size_t known = BUFFER_COUNT(&column->narrow, int64_t);
-    return known > 0
+    return known > 0 && column->scale != WIDE_SCALE
                ? (struct exact){.coefficient = BUFFER_ITEMS(&column->narrow, int64_t)[MIN(row, known - 1)],
                                 column->scale}
                : exact_of(0);
@@ -154,4 +164,22 @@ struct exact sums_between(const struct sums *sums, size_t measure, size_t first,
                           struct arena *arena) {
     const struct column_of_sums *column = &sums->columns[measure];
     return exact_subtract(sum_before(column, end), sum_before(column, first), arena);
+}
+
+void sums_before(const struct sums *sums, size_t measure, const uint32_t *numbers, rowset rows,
+                 union item *items) {
+    const struct column_of_sums column = sums->columns[measure];
+    FOR_EACH_ROW (row, rows)
+        items[row].number = sum_before(&column, numbers[row]);
+}
+
+void sums_advance(const struct sums *sums, size_t first, size_t end, struct exact *measures,
+                  struct arena *arena) {
+    for (size_t i = 0; i < sums->feed->measure_count; i++) {
+        const struct column_of_sums *column = &sums->columns[i];
+        if (column->narrow.length > 0 || column->is_wide)
+            measures[i] =
+                exact_add(measures[i],
+                          exact_subtract(sum_before(column, end), sum_before(column, first), arena), arena);
+    }
 }

@@ -66,7 +66,7 @@ static const struct exact *take_reading(struct tally *tally) {
     return tally->reading;
 }
 
-static void add(struct tally *tally, size_t measure, struct exact amount) {
+ALWAYS_INLINE void add(struct tally *tally, size_t measure, struct exact amount) {
     tally->now[measure] = exact_add(tally->now[measure], amount, tally->arena);
     tally->reading = NULL;
 }
@@ -103,8 +103,8 @@ bool tally_count(struct tally *tally, const struct part *part, struct context *c
 
 struct span tally_rows(struct tally *tally, const struct sums *sums, size_t first, size_t end) {
     struct span span = {tally->scope, tally->feed->rows_need_totals ? take_reading(tally) : NULL, first, end};
-    for (size_t i = 0; i < tally->feed->measure_count; i++)
-        add(tally, i, sums_between(sums, i, first, end, tally->arena));
+    sums_advance(sums, first, end, tally->now, tally->arena);
+    tally->reading = NULL;
     return span;
 }
 

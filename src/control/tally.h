@@ -28,6 +28,14 @@ void sums_add(struct sums *sums, rowset rows, struct arena *arena);
 struct exact sums_between(const struct sums *sums, size_t measure, size_t first, size_t end,
                           struct arena *arena);
 
+/* Adds that to every measure. */
+void sums_advance(const struct sums *sums, size_t first, size_t end, struct exact *measures,
+                  struct arena *arena);
+
+/* For each of a batch's rows, what the chunk's rows before `numbers[row]` add. */
+void sums_before(const struct sums *sums, size_t measure, const uint32_t *numbers, rowset rows,
+                 union item *items);
+
 /* Where a header, trailer or closer stands, or would stand. */
 struct mark {
     const struct exact *reading; /* of every measure, just before it */

@@ -78,7 +78,7 @@ size_t rows_to_write(const struct writing_lane *lane, size_t good_rows) {
     for (size_t i = 0; i < BUFFER_COUNT(&lane->batches, struct batch_of_chunk); i++) {
         rowset good = batches[i].good;
         while (count_rows(good) > good_rows)
-            good &= ~one_row(BATCH_ROWS - 1 - (size_t)__builtin_clzll(good));
+            good &= ~one_row(last_row_of(good));
         good_rows -= count_rows(good);
         written += count_rows(good & batches[i].written);
     }

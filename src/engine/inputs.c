@@ -1,6 +1,7 @@
 #include "engine/inputs.h"
 
 #include "control/feed.h"
+#include "layout/feed.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -46,12 +47,27 @@ const struct source *source_origin(const struct source *source) {
     return source;
 }
 
+static size_t bytes_of(const struct record *record) {
+    return MAX(record->length, record->field_count * BYTES_BESIDE_FIELD);
+}
+
+/* An estimate. In a feed, each row may be a group, and the members of a family are mostly alternatives. */
+static size_t bytes_for_row(const struct layout *layout) {
+    const struct feed *feed = layout->feed;
+    if (feed == NULL)
+        return layout->record_count > 0 ? bytes_of(layout->records[0]) : 0;
+    size_t bytes = 0;
+    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++)
+        if (part->record != NULL && !part->read_only && (part->level > 0 || is_in_row(part)))
+            bytes += bytes_of(part->record) -
+                     (part->family != part ? MIN(bytes_of(part->record), bytes_of(part->family->record)) : 0);
+    return bytes;
+}
+
 struct chunk_limits chunk_limits_for(const fixrec_job *job, const struct layout *layout) {
     const char *asked = secure_getenv("FIXREC_CHUNK_BYTES");
     size_t bytes = asked != NULL ? strtoul(asked, NULL, 10) : 0;
-    size_t row_bytes = 0;
-    for (size_t i = 0; layout != NULL && i < layout->record_count; i++)
-        row_bytes += MAX(layout->records[i]->length, layout->records[i]->field_count * BYTES_BESIDE_FIELD);
+    size_t row_bytes = layout != NULL ? bytes_for_row(layout) : 0;
     return (struct chunk_limits){
         .bytes = bytes > 0 && bytes <= CHUNK_OUTPUT_BYTES ? bytes : CHUNK_BYTES,
         .rows = MAX(CHUNK_OUTPUT_BYTES / MAX(row_bytes, LEAST_ROW_BYTES), 1),

@@ -107,6 +107,27 @@ ALWAYS_INLINE rowset compare_rows(enum expr_type type, const union item *a, cons
     return truth;
 }
 
+/* The shortcut for small numbers of one scale against one number, which can have that scale. It needs rows
+ * with no gaps. */
+static bool compare_with_constant(const union item *items, struct exact constant, int orders, rowset rows,
+                                  rowset *truth) {
+    struct exact first = items[first_row(rows)].number;
+    int64_t scale = first.scale;
+    if (!exacts_align(&first, &constant) || first.scale != scale || (rows & (rows + 1)) != 0)
+        return false;
+    rowset less = 0;
+    rowset equal = 0;
+    int64_t other_scales = 0;
+    for (size_t row = last_row_of(rows) + 1; row-- > 0;) {
+        less = 2 * less + (items[row].number.coefficient < constant.coefficient);
+        equal = 2 * equal + (items[row].number.coefficient == constant.coefficient);
+        other_scales |= items[row].number.scale ^ scale;
+    }
+    *truth = (orders & LESS ? less : 0) | (orders & EQUAL ? equal : 0) |
+             (orders & GREATER ? rows & ~less & ~equal : 0);
+    return other_scales == 0;
+}
+
 /* A null equals only a null, and has no order. */
 static rowset rows_in_order(enum expr_type type, struct values a, struct values b, int orders, rowset rows) {
     if (type == EXPR_CONDITION)
@@ -115,6 +136,10 @@ static rowset rows_in_order(enum expr_type type, struct values a, struct values 
         return rows_with_text(a.items, b.items->text, rows);
     rowset nulls = orders == EQUAL ? a.null & b.null : 0;
     rows &= ~a.null & ~b.null;
+    rowset truth = 0;
+    if (type == EXPR_NUMBER && b.uniform && rows != 0 &&
+        compare_with_constant(a.items, b.items->number, orders, rows, &truth))
+        return nulls | truth;
     if (type == EXPR_NUMBER)
         return nulls | compare_rows(EXPR_NUMBER, a.items, b.items, orders, rows);
     return nulls | compare_rows(type, a.items, b.items, orders, rows);

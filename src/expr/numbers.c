@@ -67,11 +67,20 @@ ALWAYS_INLINE bool give(struct exact result, struct work *work, union item *out)
     }                                                                                                        \
     INLINED_RUNNER(name, 2, false)
 
-OPERATOR(add, exact_add, false)
+OPERATOR(add_each, exact_add, false)
 OPERATOR(subtract, exact_subtract, false)
 OPERATOR(multiply, exact_multiply, false)
 OPERATOR(divide, exact_divide, true)
 OPERATOR(modulo, exact_modulo, true)
+
+/* Counts of records that a batch lacks are added often. */
+static struct values run_add(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    struct values left = scalar_argument(call->arguments[0], evaluation, rows);
+    struct values right = scalar_argument(call->arguments[1], evaluation, rows);
+    bool adds_nothing =
+        right.uniform && right.items->number.coefficient == 0 && right.items->number.scale == 0;
+    return adds_nothing ? left : run_add_each(call, evaluation, rows);
+}
 
 /* Changes the sign unless it is the variant already. */
 static bool negate(const struct expr *call, struct operands operands, struct work *work, union item *out) {

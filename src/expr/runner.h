@@ -17,9 +17,8 @@ ALWAYS_INLINE struct values run_each(const struct expr *call, struct evaluation 
     union item *items = items_new(evaluation);
     rowset truth = 0;
     FOR_EACH_ROW (row, rows & batch->good) {
-        size_t blamed = 0;
         if (UNLIKELY(!scalar(call, (struct operands){columns, row}, &batch->work, &items[row]))) {
-            blamed = call->function->blamed;
+            size_t blamed = call->function->blamed;
             expr_reject(evaluation, call->arguments[blamed], arguments[blamed], row, batch->work.rule);
         } else if (is_condition) {
             truth |= (rowset)items[row].number.coefficient << row;

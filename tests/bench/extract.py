@@ -1,4 +1,4 @@
-"""Prints a made-up extract, the same on every run: a ledger, or columns of one kind of value."""
+"""Prints a made-up extract, the same on every run: a ledger, payments, or columns of one kind of value."""
 
 import argparse
 import csv
@@ -47,7 +47,7 @@ KINDS: dict[str, Callable[[Random], str]] = {
     "rate": lambda rng: number(rng, 9, 5),
     "long": lambda rng: number(rng, 38, 6),
     "float": lambda rng: repr(rng.uniform(-1, 1) * 10 ** rng.randint(0, 9)),
-    "digits": lambda rng: str(rng.randrange(10 ** 6, 10 ** 12)),
+    "digits": lambda rng: str(rng.randrange(10**6, 10**12)),
     "name": name,
     "accented": lambda rng: name(rng, 0.5),
     "currency": lambda rng: rng.choice(CURRENCIES),
@@ -63,7 +63,7 @@ def ledger_row(rng: Random, style: argparse.Namespace) -> dict[str, str]:
         return text.replace(".", ",") if style.european else text
 
     return {
-        "account": str(rng.randrange(10 ** 7, 10 ** 12)),
+        "account": str(rng.randrange(10**7, 10**12)),
         "name": name(rng, style.accented),
         "amount": "n/a" if rng.random() < style.bad else money(8),
         "balance": "" if rng.random() < 0.05 else money(11 if style.ragged else 12),
@@ -73,26 +73,47 @@ def ledger_row(rng: Random, style: argparse.Namespace) -> dict[str, str]:
     }
 
 
+def payment_row(rng: Random) -> dict[str, str]:
+    """The description is filled in later, as the id is."""
+    bank = f"{rng.randrange(10 ** 6, 33 * 10 ** 6):08}"
+    check = -sum(int(digit) * weight for digit, weight in zip(bank, [3, 7, 1] * 3)) % 10
+    return {
+        "name": name(rng)[:22],
+        "routing": f"{bank}{check}",
+        "account": str(rng.randrange(10**5, 10**12)),
+        "amount": number(rng, 5).lstrip("-"),
+        "description": "PAY %d",
+    }
+
+
 def make_row(rng: Random, style: argparse.Namespace) -> dict[str, str]:
     """All but the id."""
+    if style.batch:
+        return payment_row(rng)
     if style.kind:
         return {column: KINDS[style.kind](rng) for column in "abcd"}
     cells = list(ledger_row(rng, style).items())
     while len(cells) < style.columns - 1:
         cells += [(f"{column}_{len(cells)}", value) for column, value in ledger_row(rng, style).items()]
-    return dict(cells[:style.columns - 1])
+    return dict(cells[: style.columns - 1])
 
 
 def csv_line(values: list[str], style: argparse.Namespace) -> str:
     line = io.StringIO()
-    csv.writer(line, delimiter=";" if style.european else ",", lineterminator="\r\n" if style.crlf else "\n",
-               quoting=csv.QUOTE_ALL if style.quoted else csv.QUOTE_MINIMAL).writerow(values)
+    csv.writer(
+        line,
+        delimiter=";" if style.european else ",",
+        lineterminator="\r\n" if style.crlf else "\n",
+        quoting=csv.QUOTE_ALL if style.quoted else csv.QUOTE_MINIMAL,
+    ).writerow(values)
     return line.getvalue()
 
 
 def json_line(row: dict[str, str]) -> str:
-    members = (f'"{key}":{value or "null" if key in ("id", "amount", "balance") else json.dumps(value)}'
-               for key, value in row.items())
+    members = (
+        f'"{key}":{value or "null" if key in ("id", "amount", "balance") else json.dumps(value)}'
+        for key, value in row.items()
+    )
     return "{" + ",".join(members) + "}\n"
 
 
@@ -100,6 +121,9 @@ def parse_style() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", type=int)
     parser.add_argument("--kind", choices=KINDS, help="columns a to d of this kind, in place of a ledger's")
+    parser.add_argument(
+        "--batch", type=int, help="payments for NACHA, with a new description after this many"
+    )
     parser.add_argument("--columns", type=int, default=8, help="widen the ledger by repeating its columns")
     parser.add_argument("--accented", type=float, default=0, help="the share of names with accents")
     parser.add_argument("--bad", type=float, default=0, help="the share of rows with a bad amount")
@@ -121,7 +145,10 @@ def main() -> None:
     whole = "".join(lines).encode()
     for done in range(0, style.rows, count):
         ids = tuple(range(done + 1, min(done + count, style.rows) + 1))
-        sys.stdout.buffer.write((whole if len(ids) == count else "".join(lines[:len(ids)]).encode()) % ids)
+        text = whole if len(ids) == count else "".join(lines[: len(ids)]).encode()
+        if style.batch:
+            ids = tuple(each for row in ids for each in (row, (row - 1) // style.batch))
+        sys.stdout.buffer.write(text % ids)
 
 
 if __name__ == "__main__":

@@ -86,13 +86,33 @@ static bool lex_wide(const struct lexer *lexer, size_t scale, struct cell cell, 
     return true;
 }
 
+static rowset take_full_rows(const struct field *field, const struct lexer *lexer, size_t limit,
+                             const struct cell *cells, size_t count, struct digit_rows *rows) {
+    struct full_form form = full_form_of(&field->number, lexer->mark[0], MIN(limit, LANES));
+    uint32_t has_point = lexer->scale > 0;
+    vector whole_lanes = vector_first(has_point ? LANES - lexer->scale : 0);
+    rowset done = 0;
+    for (size_t row = 0; row < count; row++) {
+        struct cell cell = cells[row];
+        const uint8_t *last = cell.data + cell.length - LANES;
+        vector digits = vector_select(whole_lanes, vector_load(last - 1), vector_load(last));
+        bool negative = rows->negative[row] = cell.data[0] == '-';
+        size_t start = MIN(LANES - MIN(cell.length, LANES) + negative + has_point, LANES);
+        done |= (rowset)cell_is_in_full(&form, cell, vector_load(last)) << row;
+        vector_store(digit_row_end(rows, row) - LANES,
+                     vector_select(vector_first(start), vector_of('0'), digits));
+    }
+    return done;
+}
+
 static rowset lex_narrow_rows(const struct field *field, const struct lexer *prepared, size_t limit,
                               const struct cell *cells, size_t count, struct digit_rows *rows) {
     const struct lexer lexer = *prepared;
     ptrdiff_t most_whole = (ptrdiff_t)limit - (ptrdiff_t)lexer.scale;
     bool has_sign = field->number.sign != SIGN_NONE;
+    rowset done = may_be_in_full(&lexer) ? take_full_rows(field, &lexer, limit, cells, count, rows) : 0;
     rowset left = 0;
-    for (size_t row = 0; row < count; row++) {
+    FOR_EACH_ROW (row, rows_below(count) & ~done) {
         struct lexed lexed;
         if (UNLIKELY(!lex_number(&lexer, cells[row], &lexed) || (ptrdiff_t)lexed.whole_length > most_whole ||
                      lexed.negative > has_sign)) {

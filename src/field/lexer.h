@@ -52,7 +52,49 @@ ALWAYS_INLINE bool lex_number(const struct lexer *lexer, struct cell cell, struc
     return true;
 }
 
-/* The reverse, for reading. */
+/* The plain form with all its decimals, as it lies at the end of a vector. Most numbers come so. */
+struct full_form {
+    vector expected, tolerance; /* each byte less its expected value is at most its tolerance */
+    uint32_t units_bit, most_lanes, barred_flags;
+    bool unsigned_only;
+};
+
+static inline struct full_form full_form_of(const struct number_rules *rules, uint8_t mark,
+                                            size_t most_digits) {
+    size_t scale = (size_t)rules->scale;
+    vector point_lane =
+        scale > 0 ? vector_first(LANES - scale) ^ vector_first(LANES - scale - 1) : vector_of(0);
+    return (struct full_form){vector_select(point_lane, vector_of(mark), vector_of('0')),
+                              ~point_lane & 9,
+                              1U << (LANES - 1 - scale - (scale > 0)),
+                              (uint32_t)most_digits + (scale > 0),
+                              mark != '.' ? CELL_EXACT : 0,
+                              rules->sign == SIGN_NONE};
+}
+
+/* `start` is the lane of the minus or of the first digit, at most 16. */
+ALWAYS_INLINE bool is_in_full(const struct full_form *form, vector text, uint32_t start, uint32_t negative) {
+    vector values = text - form->expected;
+    uint32_t first_digit = 1U << (start + negative);
+    uint32_t wanted = -first_digit & ALL_LANES;
+    uint32_t wrong = ~vector_bits((vector)(values <= form->tolerance)) & wanted;
+    uint32_t nonzero = ~vector_bits(vector_equal(values, vector_of(0))) & wanted;
+    return (wrong == 0) & ((first_digit & (nonzero | form->units_bit)) != 0) &
+           (first_digit <= form->units_bit) & (negative <= (!form->unsigned_only & (nonzero != 0))) &
+           (LANES - start - negative <= form->most_lanes);
+}
+
+/* The same for a cell, whose last 16 bytes are `text`. */
+ALWAYS_INLINE bool cell_is_in_full(const struct full_form *form, struct cell cell, vector text) {
+    return is_in_full(form, text, LANES - MIN(cell.length, LANES), cell.data[0] == '-') &
+           (cell.length <= LANES) & !(cell.flags & form->barred_flags);
+}
+
+static inline bool may_be_in_full(const struct lexer *lexer) {
+    return lexer->scale < LANES - 1 && lexer->scale + 1 != lexer->doubtful_tail;
+}
+
+/* The reverse of lexing, for reading. */
 ALWAYS_INLINE struct cell plain_of_digits(vector digits, size_t scale, bool negative, uint8_t *out) {
     return cell_of(plain_from_digits(digits, scale, negative, out), CELL_EXACT);
 }

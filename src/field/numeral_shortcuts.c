@@ -62,41 +62,6 @@ ALWAYS_INLINE size_t first_shown_lane(vector digits, uint32_t units_bit) {
     return (size_t)__builtin_ctz(~vector_bits(vector_equal(digits, vector_of('0'))) | units_bit);
 }
 
-/* The plain form with all its decimals, as it lies at the end of a vector. Most numbers come so. */
-struct full_form {
-    vector expected, tolerance; /* each byte less its expected value is at most its tolerance */
-    uint32_t units_bit, most_lanes, barred_flags;
-    bool unsigned_only;
-};
-
-static struct full_form full_form_of(const struct number_rules *rules, uint8_t mark, size_t most_digits) {
-    size_t scale = (size_t)rules->scale;
-    vector point_lane =
-        scale > 0 ? vector_first(LANES - scale) ^ vector_first(LANES - scale - 1) : vector_of(0);
-    return (struct full_form){vector_select(point_lane, vector_of(mark), vector_of('0')),
-                              ~point_lane & 9,
-                              1U << (LANES - 1 - scale - (scale > 0)),
-                              (uint32_t)most_digits + (scale > 0),
-                              mark != '.' ? CELL_EXACT : 0,
-                              rules->sign == SIGN_NONE};
-}
-
-/* `start` is the lane of the minus or of the first digit, at most 16. */
-ALWAYS_INLINE bool is_in_full(const struct full_form *form, vector text, uint32_t start, uint32_t negative) {
-    vector values = text - form->expected;
-    uint32_t first_digit = 1U << (start + negative);
-    uint32_t wanted = -first_digit & ALL_LANES;
-    uint32_t wrong = ~vector_bits((vector)(values <= form->tolerance)) & wanted;
-    uint32_t nonzero = ~vector_bits(vector_equal(values, vector_of(0))) & wanted;
-    return (wrong == 0) & ((first_digit & (nonzero | form->units_bit)) != 0) &
-           (first_digit <= form->units_bit) & (negative <= (!form->unsigned_only & (nonzero != 0))) &
-           (LANES - start - negative <= form->most_lanes);
-}
-
-static bool may_be_in_full(const struct lexer *lexer) {
-    return lexer->scale < LANES - 1 && lexer->scale + 1 != lexer->doubtful_tail;
-}
-
 /* `floating`: the sign is a minus just before the first digit. Otherwise the padding is zeros. */
 ALWAYS_INLINE rowset encode_full_numerals(const struct numeral_column *shared, struct full_form form,
                                           const struct cell *cells, size_t count, struct strip out,
@@ -111,8 +76,7 @@ ALWAYS_INLINE rowset encode_full_numerals(const struct numeral_column *shared, s
         uint32_t start = LANES - MIN(cell.length, LANES);
         uint32_t negative = cell.data[0] == '-';
         vector text = vector_load(cell.data + cell.length - LANES);
-        bool fits = is_in_full(&form, text, start, negative) & (cell.length <= longest) &
-                    !(cell.flags & form.barred_flags);
+        bool fits = cell_is_in_full(&form, cell, text) & (cell.length <= longest);
         missed |= (rowset)!fits << row;
         if (!floating)
             text = vector_select(whole_lanes, vector_load(cell.data + cell.length - LANES - 1), text);
@@ -307,9 +271,7 @@ static rowset pass_full_numerals(const struct number_rules *rules, const struct 
         struct cell cell = cells[row];
         vector text = vector_load(cell.data + cell.length - LANES);
         out[row] = (struct cell){cell.data, cell.length, CELL_EXACT};
-        done |= (rowset)(is_in_full(&form, text, LANES - MIN(cell.length, LANES), cell.data[0] == '-') &
-                         (cell.length <= LANES))
-                << row;
+        done |= (rowset)cell_is_in_full(&form, cell, text) << row;
     }
     return done;
 }

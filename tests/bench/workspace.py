@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
-ROUNDS = 5
+ROUNDS = 9
 SMALL_ROUNDS = 25
 SMALL_ROWS = 1000
 # A command that has had this long sits out the remaining rounds.

@@ -17,6 +17,10 @@
 /* The two arguments of "%.*s". */
 #define SLICE_ARGS(slice) (int)(slice).length, (const char *)(slice).data
 
+/* `array` may be NULL if `count` is 0. */
+#define FOR_EACH_IN(each, array, count)                                                                      \
+    for (__typeof__(*(array)) *(each) = (array); (each) && (each) < (array) + (count); (each)++)
+
 struct slice {
     const uint8_t *data;
     size_t length;

@@ -6,7 +6,7 @@ enum { START_BYTES = 256 << 10, CHUNK_ROWS = 8192 };
 
 /* What a file can have only once it is complete. */
 static const struct part *sealing_part(const struct feed *feed) {
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++)
+    FOR_EACH_IN (part, feed->parts, feed->part_count)
         if (part->level == 0 && part->record != NULL && !is_in_row(part) && !part->read_only &&
             (part->kind != PART_HEADER || (part->traits & TRAIT_AHEAD)))
             return part;
@@ -42,7 +42,7 @@ static bool read_through(struct reader *reader, const char *name, struct arena *
 }
 
 static bool can_be_counted_on(const struct feed *feed) {
-    for (const struct term *term = feed->terms; term < feed->terms + feed->term_count; term++)
+    FOR_EACH_IN (term, feed->terms, feed->term_count)
         if (!term->readable)
             return false;
     return true;

@@ -152,9 +152,11 @@ static bool place_packed(struct arranger *arranger, struct reading_lane *lane, c
     struct stored_item whole = *item_at(lane, item_count(lane) - 1);
     const struct part *slot = header + 1;
     size_t extent = header->record->extent;
-    if (whole.frame.length > extent || (whole.frame.unfinished && whole.frame.length < extent))
+    if (whole.frame.length > extent || (whole.frame.unfinished && whole.frame.length < extent)) {
+        lane->items.length -= sizeof whole;
         return give_up(arranger, lane, whole.line, "%s has %u bytes, but its length is %zu (%s)",
                        header->name, whole.frame.length, extent, header->place);
+    }
     item_at(lane, item_count(lane) - 1)->frame.length =
         (uint32_t)MIN(whole.frame.length, header->record->length);
     if (!place(arranger, lane, header))
@@ -177,7 +179,7 @@ static bool refuse_unknown(struct arranger *arranger, struct reading_lane *lane,
                            const struct stored_item *item) {
     const struct feed *feed = arranger->feed;
     const char *expected = "";
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
+    FOR_EACH_IN (part, feed->parts, feed->part_count) {
         if (!begins_lines(part->record) || part->family != part)
             continue;
         struct succession succession = succession_of(arranger->successions, feed, arranger->latest, part);

@@ -8,7 +8,7 @@ static bool choose_record(struct feed_reader *reader, struct error *error) {
     struct arena *arena = reader->setup.arena;
     struct slice wanted = name_key(slice_of(reader->setup.only_record), arena);
     const char *names = "";
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
+    FOR_EACH_IN (part, feed->parts, feed->part_count) {
         if (part->record == NULL || part->record->column_count == 0)
             continue;
         if (slice_equal(name_key(slice_of(part->name), arena), wanted)) {
@@ -31,7 +31,7 @@ static void choose_every_record(struct feed_reader *reader) {
     size_t count = 0;
     *ARENA_PUSH(arena, columns, count) = (struct column){"record"};
     reader->first_column = ARENA_ARRAY(arena, size_t, feed->part_count);
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
+    FOR_EACH_IN (part, feed->parts, feed->part_count) {
         reader->first_column[part->index] = count;
         for (size_t i = 0; part->record != NULL && i < part->record->column_count; i++) {
             *ARENA_PUSH(arena, columns, count) = part->record->columns[i];

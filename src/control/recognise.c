@@ -92,7 +92,7 @@ static void enlist(struct recogniser *recogniser, struct candidate *candidate) {
 }
 
 static size_t first_constant_offset(const struct feed *feed) {
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++)
+    FOR_EACH_IN (part, feed->parts, feed->part_count)
         FOR_EACH_RULE (rule, part)
             if (begins_lines(part->record) && is_fixed_constant(part->record, rule->field))
                 return rule->field->offset;
@@ -110,7 +110,7 @@ struct recogniser *recogniser_new(const struct feed_job *job, struct succession 
     recogniser->headers = 1;
     recogniser->arena = arena;
     buffer_tie(&recogniser->key, arena);
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
+    FOR_EACH_IN (part, feed->parts, feed->part_count) {
         if (!begins_lines(part->record))
             continue;
         struct candidate *candidate = candidate_of(recogniser, part);

@@ -58,7 +58,7 @@ void blame(struct reading_lane *lane, struct stored_item *item, const char *faul
 void decode_chunk(struct reading_lane *lane) {
     const struct feed *feed = lane->reader->job.feed;
     batch_clear(lane->decoding);
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
+    FOR_EACH_IN (part, feed->parts, feed->part_count) {
         struct buffer *list = &lane->of_part[part->index];
         size_t count = BUFFER_COUNT(list, uint32_t);
         size_t most = count > 0 ? MIN(BATCH_ROWS, BATCH_BYTES / (part->record->length + 1) + 1) : 0;

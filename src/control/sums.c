@@ -31,8 +31,7 @@ struct sums *sums_new(const struct feed *feed, struct arena *arena) {
 }
 
 void sums_clear(struct sums *sums) {
-    for (struct column_of_sums *column = sums->columns; column < sums->columns + sums->feed->measure_count;
-         column++) {
+    FOR_EACH_IN (column, sums->columns, sums->feed->measure_count) {
         column->narrow.length = column->wide.length = 0;
         column->is_wide = false;
     }
@@ -153,8 +152,7 @@ static void add_wide(struct sums *sums, struct column_of_sums *column, rowset ro
 }
 
 void sums_add(struct sums *sums, rowset rows, struct arena *arena) {
-    for (struct column_of_sums *column = sums->columns; column < sums->columns + sums->feed->measure_count;
-         column++)
+    FOR_EACH_IN (column, sums->columns, sums->feed->measure_count)
         if (column->is_wide || !add_narrow(sums, column, rows))
             add_wide(sums, column, rows, arena);
     sums->row_count += count_rows(rows);

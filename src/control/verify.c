@@ -79,16 +79,22 @@ static bool is_due(const struct expr *expr, enum pass pass) {
     return expr != NULL && (pass & (has_trait(expr, TRAIT_TOTAL) ? WITH_TOTALS : WITHOUT_TOTALS));
 }
 
+static rowset undoubted(struct reading_lane *lane, const struct expr *doubt, rowset rows) {
+    return doubt != NULL ? rows & ~expr_holds(doubt, &lane->context.evaluation, rows) : rows;
+}
+
 void verify_part(struct reading_lane *lane, const struct part *part, enum pass pass, const uint64_t *lines,
                  rowset rows) {
     const struct batch *batch = lane->context.evaluation.batch;
     FOR_EACH_RULE (rule, part)
         if (is_due(rule->check, pass))
-            verify_field(lane, rule, undamaged(lane, rule->check, lines, rows & batch->good));
-    for (const struct assertion *each = part->assertions; each < part->assertions + part->assertion_count;
-         each++)
+            verify_field(
+                lane, rule,
+                undamaged(lane, rule->check, lines, undoubted(lane, rule->doubt, rows & batch->good)));
+    FOR_EACH_IN (each, part->assertions, part->assertion_count)
         if ((each->on & ON_READ) && is_due(each->test, pass))
-            check_assertion(&lane->context, each, undamaged(lane, each->test, lines, rows));
+            check_assertion(&lane->context, each,
+                            undamaged(lane, each->test, lines, undoubted(lane, each->doubt, rows)));
 }
 
 bool has_checks(const struct part *part, enum pass pass) {

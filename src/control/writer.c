@@ -50,7 +50,7 @@ static void *new_lane(struct writer *base, struct arena *arena) {
 static void begin_chunk(struct writer *base, void *context) {
     const struct feed_writer *writer = (struct feed_writer *)base;
     struct writing_lane *lane = context;
-    for (struct stock *stock = lane->stocks; stock < lane->stocks + writer->job.feed->part_count; stock++) {
+    FOR_EACH_IN (stock, lane->stocks, writer->job.feed->part_count) {
         stock->records.bytes.length = stock->records.ends.length = stock->instances.length =
             stock->listed.length = 0;
         stock->taken = stock->settled = 0;
@@ -150,7 +150,7 @@ static bool plan_parts(struct feed_writer *writer, struct arena *arena, struct e
     writer->late_columns = ARENA_ARRAY(arena, struct indexes, feed->part_count);
     writer->hold_slots = ARENA_ARRAY(arena, size_t, feed->part_count);
     size_t slots = 0;
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
+    FOR_EACH_IN (part, feed->parts, feed->part_count) {
         if (is_in_row(part) && is_late(part))
             writer->late_columns[part->index] = late_columns_of(layout, part, arena);
         if (part->kind == PART_HEADER && (part->traits & TRAIT_AHEAD))
@@ -206,7 +206,7 @@ static bool check_parameters(struct feed_writer *writer, struct arena *arena, st
     for (size_t i = 0; i < feed->job_assertion_count; i++)
         if (feed->job_assertions[i].on & ON_WRITE)
             check_assertion(context, &feed->job_assertions[i], 1);
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++)
+    FOR_EACH_IN (part, feed->parts, feed->part_count)
         FOR_EACH_RULE (rule, part)
             if (part->when == NULL && rule->column < 0 && rule->expr != NULL &&
                 !has_trait(rule->expr, TRAIT_VARIES) && rule != part->split && batch->good != 0)

@@ -13,7 +13,7 @@ enum { CHUNK_BYTES = 256 << 10, CHUNK_OUTPUT_BYTES = 1 << 20, BYTES_BESIDE_FIELD
 bool inputs_measure(fixrec_job *job) {
     uint64_t total = 0;
     bool known = true;
-    for (const struct input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+    FOR_EACH_IN (input, job->inputs, job->input_count) {
         struct stat status = {0};
         if (input->path == NULL)
             fstat(input->fd, &status);
@@ -57,7 +57,7 @@ static size_t bytes_for_row(const struct layout *layout) {
     if (feed == NULL)
         return layout->record_count > 0 ? bytes_of(layout->records[0]) : 0;
     size_t bytes = 0;
-    for (const struct part *part = feed->parts; part < feed->parts + feed->part_count; part++)
+    FOR_EACH_IN (part, feed->parts, feed->part_count)
         if (part->record != NULL && !part->read_only && (part->level > 0 || is_in_row(part)))
             bytes += bytes_of(part->record) -
                      (part->family != part ? MIN(bytes_of(part->record), bytes_of(part->family->record)) : 0);

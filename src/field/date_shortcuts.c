@@ -55,7 +55,8 @@ ALWAYS_INLINE bool reshape(const struct reshaping *shapes, const uint8_t *text, 
     memcpy(out + shapes->to.month_at, text + shapes->from.month_at, 2);
     memcpy(out + shapes->to.day_at, text + shapes->from.day_at, 2);
     unsigned month = pair_value(text + shapes->from.month_at);
-    return in_range & has_pattern(&shapes->reader, text, 1) & (month < COUNT_OF(last_days)) &
+    bool matches = has_pattern(&shapes->reader, text, 1);
+    return in_range & matches & (month < COUNT_OF(last_days)) &
            (pair_value(text + shapes->from.day_at) - 1 < last_days[month % COUNT_OF(last_days)]);
 }
 

@@ -181,7 +181,7 @@ static rowset decode_in_place(struct numeral_column column, struct full_form for
         uint32_t shown = ~vector_bits(vector_equal(text, column.pad)) & body;
         uint32_t start = (uint32_t)__builtin_ctz(shown | column.units_bit);
         cells[row] = (struct cell){last + start, LANES - start, CELL_EXACT};
-        if (UNLIKELY(!is_in_full(&form, text, start, last[start] == '-') |
+        if (UNLIKELY(!is_in_full(&form, text, start, last[start] == '-') ||
                      !head_is_padding(&column, stored.first, vector_of(0))))
             missed |= one_row(row);
     }

@@ -110,8 +110,8 @@ rowset numbers_within_bounds(const struct field *field, const struct cell *cells
     rowset within = 0;
     FOR_EACH_ROW (row, read_spelt(cells, rows, work, values))
         within |=
-            (rowset)((values[row].scale <= field->number.scale) & (exact_compare(values[row], lowest) >= 0) &
-                     (exact_compare(values[row], highest) <= 0))
+            (rowset)((values[row].scale <= field->number.scale) &&
+                     (exact_compare(values[row], lowest) >= 0) && (exact_compare(values[row], highest) <= 0))
             << row;
     return within;
 }

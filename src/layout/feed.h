@@ -50,6 +50,7 @@ struct rule {
     ptrdiff_t column;         /* taken wherever the extract has it; -1 for none */
     const struct expr *expr;  /* for when there is no column; may be NULL */
     const struct expr *check; /* what the field must hold when it is read; NULL if it is data */
+    const struct expr *doubt; /* where it holds, the check is not made; may be NULL */
     const struct expr *leaf;  /* its own LEAF_FIELD, once anything has named it */
     bool gives_back;          /* it is computed, but a <column> is said to be stored in it */
     bool is_read;             /* an expression uses what a file holds in it */
@@ -62,6 +63,7 @@ struct assertion {
     const struct expr *test;
     const char *message, *place;
     enum direction on;
+    const struct expr *doubt; /* as a rule's */
 };
 
 enum part_kind { PART_OPENER, PART_HEADER, PART_RECORD, PART_ROW, PART_TRAILER, PART_CLOSER, PART_FILL };

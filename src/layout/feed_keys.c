@@ -180,7 +180,7 @@ static void keep_part(struct feed_loader *loader, const struct part *part) {
 
 void plan_keys(struct feed_loader *loader) {
     struct feed *feed = loader->feed;
-    for (struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
+    FOR_EACH_IN (part, feed->parts, feed->part_count) {
         if (!is_in_row(part) && !part->read_only)
             keep_part(loader, part);
         FOR_EACH_RULE (rule, part)
@@ -189,7 +189,7 @@ void plan_keys(struct feed_loader *loader) {
             part->traits |= part->assertions[i].on & ON_WRITE ? part->assertions[i].test->traits : 0;
     }
     struct arena *scratch = arena_child(loader->arena);
-    for (struct key *key = feed->keys; key < feed->keys + feed->key_count; key++) {
+    FOR_EACH_IN (key, feed->keys, feed->key_count) {
         struct column_search search = column_search_of(loader->loader->layout, scratch);
         search.arena = loader->arena;
         search_expr(&search, key->text);

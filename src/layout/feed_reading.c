@@ -141,7 +141,7 @@ static void plan_terms(struct feed_loader *loader) {
     loader->unknown_measures = ARENA_ARRAY(loader->arena, bool, feed->measure_count);
     for (bool changed = true; changed;) {
         changed = false;
-        for (struct term *term = feed->terms; term < feed->terms + feed->term_count; term++) {
+        FOR_EACH_IN (term, feed->terms, feed->term_count) {
             term->readable =
                 (knowledge_of(loader, term->where) | knowledge_of(loader, term->amount)) == KNOWN;
             /* A file does not show which of a row's optional records came from one row. */
@@ -238,6 +238,30 @@ static const struct expr *earlier_copy(struct feed_loader *loader, const struct 
     return NULL;
 }
 
+/* Leading zeros in a <digits> field may be padding that its column did not have. Gives the condition under
+ * which that could change the expression's value, or `doubt`. A check digit must suit the digits as they are
+ * stored. */
+static const struct expr *doubt_about_zeros(struct feed_loader *loader, const struct expr *expr,
+                                            const struct expr *doubt) {
+    static const char *const check_digits[] = {"weighted_sum", "check_digit", "luhn", "is_luhn", "mod97"};
+    struct binder *binder = &loader->binder;
+    const struct leaf *leaf = leaf_of(expr);
+    const struct field *field = leaf != NULL && leaf->kind == LEAF_COLUMN ? leaf->rule->field : NULL;
+    if (field != NULL && field->type == TYPE_DIGITS && field->form != NULL && field->pad[0] == '0' &&
+        field->width > 1) {
+        const struct expr *padded =
+            EXPR_CALL(binder, "starts_with", expr, EXPR_CALL(binder, "text", expr_integer(binder, 0)));
+        return doubt != NULL ? EXPR_CALL(binder, "or", doubt, padded) : padded;
+    }
+    bool is_blind = ignores_spelling(expr);
+    for (size_t i = 0; i < COUNT_OF(check_digits); i++)
+        is_blind |= expr_is_call(expr, check_digits[i]);
+    for (size_t i = 0; i < expr->count; i++)
+        if (!is_blind || leaf_of(expr->arguments[i]) == NULL)
+            doubt = doubt_about_zeros(loader, expr->arguments[i], doubt);
+    return doubt;
+}
+
 static void plan_rule(struct feed_loader *loader, struct rule *rule) {
     const struct field *field = rule->field;
     if (field->expression == NULL) {
@@ -248,7 +272,9 @@ static void plan_rule(struct feed_loader *loader, struct rule *rule) {
     }
     unsigned knowledge = knowledge_of(loader, rule->expr);
     rule->check = knowledge == KNOWN && rule != rule->part->split ? rule->expr : NULL;
-    if ((knowledge & FROM_LOST_COLUMN) && !rule->gives_back && is_shown(rule->part) && !rule->part->read_only)
+    rule->doubt = rule->check != NULL ? doubt_about_zeros(loader, rule->check, NULL) : NULL;
+    if (((knowledge & FROM_LOST_COLUMN) || rule->doubt != NULL) && !rule->gives_back &&
+        is_shown(rule->part) && !rule->part->read_only)
         rule->column = (ptrdiff_t)add_carrier(loader, field->name, (struct store){rule->part, rule});
 }
 
@@ -304,9 +330,12 @@ static bool plan_part(struct feed_loader *loader, struct part *part) {
                          "match= may use only the fields of this record and of the headers above it");
     FOR_EACH_RULE (rule, part)
         plan_rule(loader, rule);
-    for (struct assertion *each = part->assertions; each < part->assertions + part->assertion_count; each++)
+    FOR_EACH_IN (each, part->assertions, part->assertion_count) {
         if (knowledge_of(loader, each->test) != KNOWN)
             each->on &= ON_WRITE;
+        else
+            each->doubt = doubt_about_zeros(loader, each->test, NULL);
+    }
     if (part->when == NULL || part->read_only)
         return true;
     if (knowledge_of(loader, part->when) == KNOWN)

@@ -97,7 +97,7 @@ static size_t measure_of(struct feed_loader *loader, const struct total *total) 
     size_t measure = map_insert(&loader->measure_index, loader->arena, slice_of(key), feed->measure_count);
     if (measure < feed->measure_count)
         return measure;
-    for (struct part *part = feed->parts; part < feed->parts + feed->part_count; part++) {
+    FOR_EACH_IN (part, feed->parts, feed->part_count) {
         size_t count = feed->term_count;
         if (!covers(total, part))
             continue;
@@ -242,7 +242,7 @@ void bind_fill(struct feed_loader *loader) {
 static void find_scales(struct feed_loader *loader) {
     struct feed *feed = loader->feed;
     feed->scales = ARENA_ARRAY(loader->arena, int64_t, feed->measure_count);
-    for (const struct term *term = feed->terms; term < feed->terms + feed->term_count; term++) {
+    FOR_EACH_IN (term, feed->terms, feed->term_count) {
         const struct leaf *leaf = term->amount != NULL && expr_is_call(term->amount, "decimal")
                                       ? leaf_of(term->amount->arguments[0])
                                       : NULL;

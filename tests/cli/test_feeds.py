@@ -356,6 +356,16 @@ def test_a_fallback_is_computed_only_where_the_extract_lacks_the_column(fixrec):
     fixrec("check", "feed.xml", "-", stdin=b"  7a\n  7b\n").ok()
 
 
+def test_zeros_that_may_be_padding_raise_no_false_alarm(fixrec):
+    body = """<record><digits name="id" width="3"/><text name="key" width="4" value="concat('K', id)"/>
+      <digits name="check" width="1" value="luhn(id)"/></record>"""
+    out = write(fixrec, body, "id\n7\n123\n").ok()
+    assert out == b"007K7  5\n123K1230\n"
+    assert fixrec("write", "feed.xml", stdin=fixrec("read", "feed.xml", stdin=out).ok()).ok() == out
+    for changed in b"007K7  6\n", b"123K1240\n":
+        fixrec("check", "feed.xml", "-", stdin=changed).fails(1, "is in the file")
+
+
 def test_assertions_about_rows_groups_and_the_file(fixrec):
     body = (
         '<assert test="count(r) lt 4" message="too many rows"/><group by="key">'

@@ -10,7 +10,7 @@
 enum { SITES = 6, LONGEST = 400 };
 
 static const char extract[] =
-    "k,a,b,t\n1,12.50,2027-01-31,Zoe\n1,-7,,a b\n2,99999999999999999999,2024-02-29,\n";
+    "k,a,b,t\n01,12.50,2027-01-31,Zoe\n01,-7,,a b\n22,99999999999999999999,2024-02-29,\n";
 
 /* Gives the status, with the output in `output`. */
 static fixrec_status run(fixrec_command command, const char *layout, int input, int output) {

@@ -4,7 +4,7 @@
   <fixed encoding="ASCII" record-delimiter="crlf" final-delimiter="false"/>
   <defaults>
     <!-- The clearing system's character set. -->
-    <text unmappable="transliterate" characters="A-Za-z0-9 !#$%&amp;'()*+,./:;=?@[]^_-"/>
+    <text trim="both" unmappable="transliterate" characters="A-Za-z0-9 !#$%&amp;'()*+,./:;=?@[]^_-"/>
     <integer pad="0" sign="none"/>
     <decimal scale="2" point="implied" pad="0" sign="none"/>
   </defaults>
@@ -33,6 +33,7 @@
 
   <define name="debits" value="sum(detail.amount where detail.transaction_code = '13')"/>
   <define name="credits" value="sum(detail.amount where detail.transaction_code != '13')"/>
+  <define name="bare_bsb" value="replace(bsb, ' ', '')"/>
   <define name="own_bsb"
           value="if(like($trace_bsb, '999999'), concat(left($trace_bsb, 3), '-', right($trace_bsb, 3)), $trace_bsb)"/>
   <define name="own_name" value="coalesce($remitter, $user_name)"/>
@@ -59,7 +60,7 @@
   <record name="detail" length="120">
     <constant name="record_type">1</constant>
     <text name="bsb" width="7" null="error"
-          value="if(like(bsb, '999999') or like(bsb, '999 999'), concat(left(bsb, 3), '-', right(bsb, 3)), bsb)"/>
+          value="if(like(bare_bsb(), '999999'), concat(left(bare_bsb(), 3), '-', right(bare_bsb(), 3)), bare_bsb())"/>
     <text name="account" width="9" justify="right" null="error" unmappable="error" sensitive="true"/>
     <text name="indicator" width="1" case="upper" values="N|T|W|X|Y" optional="true"/>
     <digits name="transaction_code" width="2" values="13|50|51|52|53|54|55|56|57" fallback="$transaction_code"/>

@@ -57,7 +57,7 @@
 
   <group name="payments" by="type" unsorted="new-group" pack="6">
     <header name="line" length="24" match="line.type in ('C', 'D')">
-      <text name="type" width="1" value="lookup(types, if(is_given(type), type, $type))"/>
+      <text name="type" width="1" value="lookup(types, if(is_given(type), trim(type), $type))"/>
       <integer name="record_number" width="9" value="number(*)"/>
       <text name="originator_id" width="10" value="header.originator_id"/>
       <integer name="file_number" width="4" value="header.file_number"/>
@@ -70,14 +70,14 @@
       <constant name="routing_prefix">0</constant>
       <digits name="institution" width="3"/>
       <digits name="transit" width="5"/>
-      <text name="account" width="12" null="error" sensitive="true"/>
+      <text name="account" width="12" trim="both" null="error" sensitive="true"/>
       <text name="trace" width="22" default="0000000000000000000000" optional="true"/>
       <text name="stored_type" width="3" default="000" optional="true"/>
       <text name="short_name" width="15" unmappable="transliterate" fallback="own_name()"/>
-      <text name="name" width="30" null="error" unmappable="transliterate" overflow="truncate"/>
+      <text name="name" width="30" trim="both" null="error" unmappable="transliterate" overflow="truncate"/>
       <text name="long_name" width="30" unmappable="transliterate" fallback="$long_name"/>
       <text name="user_id" width="10" fallback="$originator_id"/>
-      <text name="reference" width="19" unmappable="transliterate" optional="true"/>
+      <text name="reference" width="19" trim="both" unmappable="transliterate" optional="true"/>
       <filler name="return_prefix" width="1" pad="0"/>
       <digits name="return_institution" width="3" null="spaces" fallback="$return_institution"/>
       <digits name="return_transit" width="5" null="spaces" fallback="$return_transit"/>

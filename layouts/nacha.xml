@@ -45,8 +45,8 @@
   <define name="next_trace" value="batch_header.odfi * 10000000 + number(entry)"/>
   <define name="has_offset" value="$offset_account != ''"/>
 
-  <define name="account_digit" value="if(not is_given(account_type), 2, lookup(account_types, account_type))"/>
-  <define name="type_digit" value="lookup(types, if(is_given(type), type, $type))"/>
+  <define name="account_digit" value="if(not is_given(account_type), 2, lookup(account_types, trim(account_type)))"/>
+  <define name="type_digit" value="lookup(types, if(is_given(type), trim(type), $type))"/>
   <table name="account_types" type="integer" ignore-case="true">
     <entry key="checking" value="2"/>
     <entry key="c" value="2"/>
@@ -117,10 +117,10 @@
       <constant name="record_type">6</constant>
       <digits name="transaction_code" width="2" fallback="account_digit() * 10 + type_digit()"/>
       <digits name="routing" width="9"/>
-      <text name="account" width="17" null="error" sensitive="true"/>
+      <text name="account" width="17" trim="both" null="error" sensitive="true"/>
       <decimal name="amount" width="10"/>
-      <text name="id" width="15" unmappable="transliterate" optional="true"/>
-      <text name="name" width="22" unmappable="transliterate" overflow="truncate"/>
+      <text name="id" width="15" trim="both" unmappable="transliterate" optional="true"/>
+      <text name="name" width="22" trim="both" unmappable="transliterate" overflow="truncate"/>
       <text name="discretionary" width="2" fallback="if(batch_header.entry_class = 'WEB', 'S', '')"/>
       <integer name="has_addenda" width="1" value="min(count(addenda, row), 1)"/>
       <digits name="trace" width="15" fallback="next_trace()"/>
@@ -130,11 +130,11 @@
       <constant name="record_type">6</constant>
       <digits name="transaction_code" width="2" fallback="account_digit() * 10 + type_digit()"/>
       <digits name="routing" width="9"/>
-      <text name="account" width="17" null="error" sensitive="true"/>
+      <text name="account" width="17" trim="both" null="error" sensitive="true"/>
       <decimal name="amount" width="10"/>
-      <text name="id" width="15" unmappable="transliterate" optional="true"/>
+      <text name="id" width="15" trim="both" unmappable="transliterate" optional="true"/>
       <integer name="addenda_count" width="4" value="count(addenda, row)"/>
-      <text name="name" width="16" unmappable="transliterate" overflow="truncate"/>
+      <text name="name" width="16" trim="both" unmappable="transliterate" overflow="truncate"/>
       <filler width="2"/>
       <text name="discretionary" width="2" optional="true"/>
       <integer name="has_addenda" width="1" value="min(count(addenda, row), 1)"/>
@@ -211,13 +211,13 @@
     </record>
 
     <assert name="entry_check" on="read" test="count(entry, row) = 1" message="an addenda record needs an entry before it"/>
-    <assert name="routing_length_check" on="write" test="length(routing) = 9"
+    <assert name="routing_length_check" on="write" test="length(trim(routing)) = 9"
             message="is not 9 digits; if a spreadsheet dropped a leading zero, export the column as text"/>
     <assert name="routing_check" test="weighted_sum(entry.routing, '371') mod 10 = 0 and entry.routing != '000000000'"
             message="has a wrong check digit"/>
     <assert name="account_check" on="write" test="not is_damaged_number(account)"
             message="has an exponent or a decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
-    <assert name="name_check" on="write" test="name != ''" message="an entry needs a name"/>
+    <assert name="name_check" on="write" test="trim(name) != ''" message="an entry needs a name"/>
     <assert name="code_check" on="write"
             test="entry.transaction_code ge 21 and entry.transaction_code le 56 and entry.transaction_code mod 10 != 0
                   and entry.transaction_code not in (25, 35, 45)"

@@ -88,3 +88,14 @@ ALWAYS_INLINE size_t significant_digits(const uint8_t *end, size_t capacity) {
     }
     return capacity - (size_t)__builtin_ctzll(~(zeros >> (WIDE_DIGITS - capacity)));
 }
+
+/* Defines a form's encode_column and decode_column from its file's capacity, write_digits and read_digits. */
+#define COEFFICIENT_SHORTCUTS                                                                                \
+    static rowset encode_column(const struct field *field, const struct cell *cells, size_t count,           \
+                                struct work *work, struct strip out) {                                       \
+        return coefficient_encode_column(field, capacity(field), write_digits, cells, count, work, out);     \
+    }                                                                                                        \
+    static rowset decode_column(const struct field *field, struct strip stored, size_t count,                \
+                                struct work *work, struct cell *cells) {                                     \
+        return coefficient_decode_column(field, capacity(field), read_digits, stored, count, work, cells);   \
+    }

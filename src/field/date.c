@@ -120,10 +120,8 @@ static size_t date_encode(const struct field *field, const struct value *value, 
 static bool date_decode(const struct field *field, struct slice stored, struct work *work,
                         struct value *value) {
     struct slice text;
-    if (!form_stored_text(field, stored, work, &text))
+    if (!stored_text_not_blank(field, stored, work, &text))
         return false;
-    if (slice_trim(text).length == 0)
-        return refuse(work, "is blank; set null=\"spaces\" to allow that");
     const char *wrong = date_parse(&field->date.format, text, &value->moment);
     if (wrong != NULL && !is_digit((uint8_t)field->pad[0])) {
         if (!form_stored_text(field, without_padding(field, stored), work, &text))

@@ -218,26 +218,9 @@ static bool decode(const struct field *field, struct slice stored, struct work *
 
 /* Appends up to 19 digits to a value. */
 ALWAYS_INLINE uint64_t with_digits(uint64_t value, const uint8_t *start, size_t count) {
-    static const uint64_t powers[LANES + 1] = {1,
-                                               10,
-                                               100,
-                                               1000,
-                                               10000,
-                                               100000,
-                                               1000000,
-                                               10000000,
-                                               100000000,
-                                               1000000000,
-                                               10000000000,
-                                               100000000000,
-                                               1000000000000,
-                                               10000000000000,
-                                               100000000000000,
-                                               1000000000000000,
-                                               10000000000000000};
     for (; count > LANES; count--)
         value = value * 10 + (*start++ & 0x0FU);
-    return value * powers[count] + value_of_sixteen(start + count, count);
+    return value * (uint64_t)powers_of_ten[count] + value_of_sixteen(start + count, count);
 }
 
 /* Takes a minus, digits and a mark, where the digits fit a word. */

@@ -173,10 +173,8 @@ static bool read_magnitude(const struct field *field, struct slice text, bool ne
 static bool numeral_decode(const struct field *field, struct slice stored, struct work *work,
                            struct value *value) {
     struct slice text;
-    if (!form_stored_text(field, stored, work, &text))
+    if (!stored_text_not_blank(field, stored, work, &text))
         return false;
-    if (slice_trim(text).length == 0)
-        return refuse(work, "is blank; set null=\"spaces\" to allow that");
     bool ends_blank = text.data[text.length - 1] == ' ';
     text = strip_padding(field, text);
     uint8_t sign = take_sign(&text);

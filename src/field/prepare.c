@@ -26,13 +26,16 @@ static const struct form *form_of(const struct field *field) {
     return is_number_type(field->type) ? number_form(&field->number) : forms[field->type];
 }
 
-static const char *check_separators(const struct number_rules *rules) {
+static const char *check_separators(struct field *field) {
+    struct number_rules *rules = &field->number;
     const char *const reserved = "0123456789+-";
     if (utf8_count(slice_of(rules->decimal_separator)) != 1 ||
         utf8_count(slice_of(rules->thousands_separator)) > 1 ||
         strpbrk(rules->decimal_separator, reserved) != NULL ||
         strpbrk(rules->thousands_separator, reserved) != NULL)
         return "needs separators of one character each, and not a digit or a sign";
+    if (field->type == TYPE_INTEGER && strcmp(rules->thousands_separator, ".") == 0)
+        rules->decimal_separator = ",";
     if (strcmp(rules->decimal_separator, rules->thousands_separator) == 0)
         return "has the same thousands and decimal separator; set decimal-separator=";
     if (rules->thousands_separator[0] != '\0' && rules->point == POINT_IMPLIED && rules->scale > 0)
@@ -219,7 +222,7 @@ static const char *prepare_type(struct field *field, struct arena *arena) {
         return date_prepare(&field->date, arena);
     if (field->number.bits != 0 && field->number.bits != 32 && field->number.bits != 64)
         return "needs bits=\"32\" or \"64\"";
-    return check_separators(&field->number);
+    return check_separators(field);
 }
 
 const char *field_expand_shorthand(struct field *field, struct arena *arena) {

@@ -27,6 +27,10 @@ bool refuse_unmappable(const struct field *field, int32_t character, struct work
 /* After a form has refused stored bytes: words a likelier cause as the rule, if the bytes show one. */
 bool refuse_undecoded(const struct field *field, struct slice stored, struct work *work);
 
+/* As form_stored_text, but refuses nothing but spaces. */
+bool stored_text_not_blank(const struct field *field, struct slice stored, struct work *work,
+                           struct slice *text);
+
 /* Takes the padding off the padded side, but leaves one character. */
 struct slice without_padding(const struct field *field, struct slice stored);
 

@@ -102,6 +102,12 @@ bool form_stored_text(const struct field *field, struct slice stored, struct wor
            refuse(work, "is not %s text; check the layout's encoding and widths", field->charset->name);
 }
 
+bool stored_text_not_blank(const struct field *field, struct slice stored, struct work *work,
+                           struct slice *text) {
+    return form_stored_text(field, stored, work, text) &&
+           (slice_trim(*text).length > 0 || refuse(work, "is blank; set null=\"spaces\" to allow that"));
+}
+
 struct slice without_padding(const struct field *field, struct slice stored) {
     struct slice pad = field->stored_pad;
     while (field->justify != JUSTIFY_RIGHT && stored.length > pad.length &&
@@ -148,11 +154,7 @@ static const char *digits_prepare(struct field *field, struct arena *arena) {
 static bool digits_decode(const struct field *field, struct slice stored, struct work *work,
                           struct value *value) {
     struct slice bare = field->pad[0] == '0' ? stored : without_padding(field, stored);
-    if (!form_stored_text(field, bare, work, &value->text))
-        return false;
-    if (slice_trim(value->text).length == 0)
-        return refuse(work, "is blank; set null=\"spaces\" to allow that");
-    return digits_accept(value->text, work);
+    return stored_text_not_blank(field, bare, work, &value->text) && digits_accept(value->text, work);
 }
 
 const struct form text_form = {text_prepare,       text_encode,        text_decode,

@@ -142,14 +142,6 @@ static bool decode(const struct field *field, struct slice stored, struct work *
     return coefficient_decode(field, capacity(field), read_digits, stored, work, value);
 }
 
-static rowset encode_column(const struct field *field, const struct cell *cells, size_t count,
-                            struct work *work, struct strip out) {
-    return coefficient_encode_column(field, capacity(field), write_digits, cells, count, work, out);
-}
-
-static rowset decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
-                            struct cell *cells) {
-    return coefficient_decode_column(field, capacity(field), read_digits, stored, count, work, cells);
-}
+COEFFICIENT_SHORTCUTS
 
 const struct form zoned_form = {prepare, encode, decode, encode_column, decode_column};

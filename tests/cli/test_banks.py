@@ -147,6 +147,13 @@ def test_nothing_but_a_name_is_cut_and_accounts_stay_secret(fixrec, bank):
 
 
 @pytest.mark.parametrize("bank", SETTINGS)
+def test_outer_spaces_change_nothing_even_in_quotes(fixrec, bank):
+    row = {**ROW, "type": "credit", "account_type": "savings", "id": "7", "reference": "7"}
+    spaced = ",".join(row) + "\n" + ",".join(f'" {value} "' for value in row.values())
+    assert write(fixrec, bank, spaced.encode()).ok() == write(fixrec, bank, [row]).ok()
+
+
+@pytest.mark.parametrize("bank", SETTINGS)
 def test_the_page_has_every_column_and_parameter(fixrec, bank):
     names = re.findall(r"^  (\w+) +(?:required|optional)", fixrec("describe", bank).ok().decode(), re.M)
     page = (ROOT / "man" / f"fixrec-{bank}.7").read_text()

@@ -111,11 +111,12 @@ void arena_reset(struct arena *arena) {
     struct arena_block *largest = arena->blocks;
     if (largest == NULL)
         return;
-    for (struct arena_block *block = largest->older, *older; block != NULL; block = older) {
+    for (struct arena_block *block = largest->older; block != NULL; block = block->older)
+        largest = block->size > largest->size ? block : largest;
+    for (struct arena_block *block = arena->blocks, *older; block != NULL; block = older) {
         older = block->older;
-        struct arena_block *smaller = block->size > largest->size ? largest : block;
-        largest = smaller == block ? largest : block;
-        free(smaller);
+        if (block != largest)
+            free(block);
     }
     largest->older = NULL;
     use_block(arena, largest);

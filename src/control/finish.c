@@ -87,7 +87,7 @@ static bool finish_rows(struct writing_lane *lane, const struct part *part, stru
 }
 
 static void list_totals(struct writing_lane *lane, const struct part *part, const struct batch *batch) {
-    const struct cell **written = ARENA_ARRAY(lane->arena, const struct cell *, part->record->field_count);
+    const struct cell **written = ARENA_ARRAY(lane->arena, const struct cell *, part->rule_count);
     FOR_EACH_RULE (rule, part)
         if (is_reported(rule))
             written[rule - part->rules] = draft_written(&lane->main, rule, batch->good);

@@ -32,12 +32,11 @@ bool expr_is_call(const struct expr *expr, const char *name) {
     return expr->function != NULL && strcmp(expr->function->name, name) == 0;
 }
 
-const struct expr *expr_refuse(struct binder *binder, const char *format, ...) {
+void expr_set_problem(struct binder *binder, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     binder->problem = arena_vprintf(binder->arena, format, arguments);
     va_end(arguments);
-    return NULL;
 }
 
 /* Gives the place for the one expression that has these parts. The start of its source is among them, so that

@@ -75,7 +75,12 @@ const struct expr *expr_bind(struct binder *binder, const struct syntax *syntax)
 const struct expr *expr_call(struct binder *binder, const char *name, const struct expr *const *arguments,
                              size_t count);
 const struct expr *expr_as(struct binder *binder, const struct expr *expr, enum expr_type type);
-const struct expr *expr_refuse(struct binder *binder, const char *format, ...) PRINTF_LIKE(2);
+void expr_set_problem(struct binder *binder, const char *format, ...) PRINTF_LIKE(2);
+#define expr_refuse(...) (expr_set_problem(__VA_ARGS__), no_expr())
+
+static inline const struct expr *no_expr(void) {
+    return NULL;
+}
 
 #define EXPR_CALL(binder, name, ...)                                                                         \
     expr_call(binder, name, (const struct expr *[]){__VA_ARGS__},                                            \

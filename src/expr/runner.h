@@ -12,7 +12,7 @@ ALWAYS_INLINE struct values run_each(const struct expr *call, struct evaluation 
     struct batch *batch = evaluation->batch;
     struct values arguments[MAX_ARGUMENTS];
     const union item *columns[MAX_ARGUMENTS];
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i == 0 || i < count; i++)
         columns[i] = (arguments[i] = scalar_argument(call->arguments[i], evaluation, rows)).items;
     union item *items = items_new(evaluation);
     rowset truth = 0;

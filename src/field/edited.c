@@ -156,7 +156,7 @@ ALWAYS_INLINE uint64_t differences(const struct edit_mask *mask, const uint8_t *
             vector_equal(stored, vector_load(template + at)) & ~vector_equal(stored, vector_of(DIGIT_HOLE));
         same |= (uint64_t)vector_bits(holes | fixed) << at;
     }
-    return ~same & ~(uint64_t)0 >> (MAX_EDITED_WIDTH - mask->width);
+    return ~same & rows_below(mask->width);
 }
 
 /* Zeros that could have been suppressed are accepted, and so is a + in place of a fixed -. */

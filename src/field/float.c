@@ -130,7 +130,8 @@ ALWAYS_INLINE uint8_t *put_positional(uint8_t *out, struct slice digits, int poi
         out[point] = '.';
         out += point + 1;
     } else {
-        memcpy(out, "0.000000", 8);
+        memset(out, '0', 2 - LOWEST_PLAIN_POINT);
+        out[1] = '.';
         out += 2 - point;
     }
     memcpy(out, digits.data + whole, 2 * sizeof(vector));

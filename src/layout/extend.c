@@ -55,11 +55,14 @@ static struct node **find(struct loader *loader, struct node *parent, const stru
     return NULL;
 }
 
+static struct node **end_of(struct node **link) {
+    while (*link != NULL)
+        link = &(*link)->next;
+    return link;
+}
+
 static void splice(struct node **link, struct node *first) {
-    struct node **end = &first;
-    while (*end != NULL)
-        end = &(*end)->next;
-    *end = *link;
+    *end_of(&first) = *link;
     *link = first;
 }
 
@@ -78,7 +81,9 @@ static bool apply_edit(struct loader *loader, struct node *parent, struct node *
                              parent->element->name);
     if (!node_is(edit, "insert"))
         *link = (*link)->next;
-    splice(after != NULL ? &(*link)->next : link, edit->children);
+    else if (after != NULL)
+        link = &(*link)->next;
+    splice(link, edit->children);
     return true;
 }
 
@@ -127,10 +132,7 @@ static bool apply_change(struct loader *loader, struct node *parent, struct node
             change->element->name);
     if (link != NULL)
         *link = (*link)->next;
-    else
-        for (link = &parent->children; *link != NULL;)
-            link = &(*link)->next;
-    splice(link, change);
+    splice(link != NULL ? link : end_of(&parent->children), change);
     return true;
 }
 

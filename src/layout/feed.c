@@ -123,8 +123,9 @@ static struct record *load_record(struct loader *loader, const struct part *part
 }
 
 static void add_rules(struct feed_loader *loader, struct part *part) {
-    part->rules = ARENA_ARRAY(loader->arena, struct rule, part->record->field_count);
-    for (size_t i = 0; i < part->record->field_count; i++) {
+    part->rule_count = part->record->field_count;
+    part->rules = ARENA_ARRAY(loader->arena, struct rule, part->rule_count);
+    for (size_t i = 0; i < part->rule_count; i++) {
         struct field *field = &part->record->fields[i];
         part->rules[i] = (struct rule){field, part, loader->feed->rule_count++, field->column};
         map_insert(&loader->field_index[part->index], loader->arena,

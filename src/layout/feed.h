@@ -78,11 +78,12 @@ struct part {
     const char *name, *place;
     size_t index, level;
     const struct node *node;
-    size_t mark;                /* its place among the headers, trailers and closer of its level */
-    const char *role;           /* in words, for describe */
-    struct record *record;      /* NULL for an opener, a closer or the row */
-    const struct part *family;  /* the part that as= names, or itself */
-    struct rule *rules;         /* one for each field */
+    size_t mark;               /* its place among the headers, trailers and closer of its level */
+    const char *role;          /* in words, for describe */
+    struct record *record;     /* NULL for an opener, a closer or the row */
+    const struct part *family; /* the part that as= names, or itself */
+    struct rule *rules;        /* one for each field */
+    size_t rule_count;
     const struct rule *split;   /* the text that runs on over as many records as it needs */
     const struct expr *when;    /* NULL for always */
     const struct expr *present; /* its LEAF_PRESENT, if it has a `when` */
@@ -191,9 +192,7 @@ struct feed {
     size_t flat_count;
 };
 
-#define FOR_EACH_RULE(each, part)                                                                            \
-    for (struct rule *each = (part)->rules; (each) && (each) < (part)->rules + (part)->record->field_count;  \
-         (each)++)
+#define FOR_EACH_RULE(each, part) FOR_EACH_IN (each, (part)->rules, (part)->rule_count)
 
 static inline const struct leaf *leaf_of(const struct expr *expr) {
     return expr->run == NULL ? expr->detail : NULL;

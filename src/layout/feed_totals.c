@@ -170,7 +170,8 @@ static const struct expr *total_so_far(struct feed_loader *loader, const struct 
     size_t first = is_in_row(from) ? loader->feed->first_record : from->index;
     const struct expr *sum = with_shares(loader, total, before, first, from->index + counts_own, true);
     /* The row is numbered after its records, but has begun before them. */
-    if (sum != NULL && from->kind == PART_RECORD && total->subject == loader->feed->row)
+    if (sum != NULL && from->kind == PART_RECORD && total->subject != NULL &&
+        total->subject->kind == PART_ROW)
         sum = with_shares(loader, total, sum, total->subject->index, total->subject->index + 1, true);
     return sum;
 }
@@ -298,7 +299,9 @@ static bool add_cap(struct feed_loader *loader, struct level *level, const struc
 
 static bool bind_cap(struct feed_loader *loader, struct level *level, const struct node *node) {
     const struct syntax *total = parse_attribute(loader, node, "total");
-    const struct syntax *limit = total != NULL ? parse_attribute(loader, node, "max") : NULL;
+    if (total == NULL)
+        return false;
+    const struct syntax *limit = parse_attribute(loader, node, "max");
     const struct expr *max = bind_at(loader, (struct site){level->closer}, node, limit, EXPR_NUMBER);
     if (has_trait(max, TRAIT_VARIES))
         return node_fail(node, loader->loader->error, "max= may use only numbers and parameters");

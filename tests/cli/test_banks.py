@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import random
 import re
@@ -18,6 +19,7 @@ SETTINGS = {
     "aba": ["date=2027-01-29"],
     "cpa005": ["date=2027-01-29", "file_number=1"],
 }
+NOW = "2027-01-27T09:30:00"
 ROW = {
     "name": "Ada",
     "routing": "021000021",
@@ -53,7 +55,7 @@ def write(fixrec, bank, rows, *settings, **more):
         "--set-file",
         EXAMPLES / f"{bank}.set",
         "--now",
-        "2027-01-27T09:30:00",
+        NOW,
         *(f"--set={name}={value}" for name, value in settings.items()),
         stdin=rows,
         **more,
@@ -175,6 +177,32 @@ def test_nacha_totals(fixrec, chunk, settings):
     debits, credits = nacha_totals(entries)[2:]
     assert (debits == credits) == ("offset_account=555" in settings)
     assert write(fixrec, "nacha", fixrec("read", "nacha", stdin=data).ok(), *settings).ok() == data
+
+
+@pytest.mark.parametrize("chunk", [100, 0])
+def test_extracts_with_other_columns_give_what_one_would(fixrec, chunk):
+    """What depends on a missing column is worked out once, and must not outlast its extract."""
+    plain = {"type": "credit", "description": "PAYROLL", "account_type": "C"}
+    extras = [{}, {"type": "debit"}, {}, {"description": "BONUS", "account_type": "S"}, {"type": "D"}]
+    for number, extra in enumerate(extras):
+        row = {**ROW, **extra}
+        fixrec.file(f"{number}.csv", ",".join(row) + "\n" + (",".join(row.values()) + "\n") * 70)
+    fixrec.file("5.jsonl", json.dumps(ROW) + "\n" + json.dumps({**ROW, "type": "D"}))
+    rows = [{**plain, **extra} for extra in extras for _ in range(70)] + [plain, {**plain, "type": "D"}]
+    done = fixrec(
+        "write",
+        "nacha",
+        *(f"{n}.csv" for n in range(5)),
+        "5.jsonl",
+        "--set-file",
+        EXAMPLES / "nacha.set",
+        "--set",
+        *SETTINGS["nacha"],
+        "--now",
+        NOW,
+        env={"FIXREC_CHUNK_BYTES": str(chunk)},
+    )
+    assert done.ok() == write(fixrec, "nacha", rows).ok()
 
 
 def test_nacha_addenda(fixrec):

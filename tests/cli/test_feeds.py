@@ -1,5 +1,6 @@
 """Headers, trailers, groups and totals: written, read back and verified."""
 
+import gzip
 import json
 import random
 from decimal import Decimal
@@ -167,6 +168,12 @@ def test_gathering_is_stable(fixrec, threads, chunk):
         env={"FIXREC_CHUNK_BYTES": str(chunk)},
     )
     assert done.ok() == file_of(grouped(rows))
+
+
+def test_a_header_looks_ahead_in_a_compressed_file(fixrec):
+    rows = random_rows(9, 3000)
+    write(fixrec, payments(), extract_of(rows), *SET, "-o", "out.gz", env={"FIXREC_CHUNK_BYTES": "999"}).ok()
+    assert gzip.decompress((fixrec.folder / "out.gz").read_bytes()) == file_of(grouped(rows))
 
 
 def test_gathering_more_than_memory_holds(fixrec):

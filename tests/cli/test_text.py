@@ -16,9 +16,15 @@ def test_long_text_is_cut_only_on_request(fixrec):
 
 
 @pytest.mark.parametrize("name", ["Zo\u00eb", "Zoe\u0308"])
-@pytest.mark.parametrize("attributes, encoding, stored", [
-    ('width="5"', "UTF-8", "5A6FC3AB20"), ('width="5"', "CP1252", "5A6FEB2020"),
-    ('width="3" overflow="truncate"', "UTF-8", "5A6F20"), ('width="8"', "UTF-16BE", "005A006F00EB0020")])
+@pytest.mark.parametrize(
+    "attributes, encoding, stored",
+    [
+        ('width="5"', "UTF-8", "5A6FC3AB20"),
+        ('width="5"', "CP1252", "5A6FEB2020"),
+        ('width="3" overflow="truncate"', "UTF-8", "5A6F20"),
+        ('width="8"', "UTF-16BE", "005A006F00EB0020"),
+    ],
+)
 def test_an_accent_composed_or_not(fixrec, name, attributes, encoding, stored):
     assert write(fixrec, attributes, name, encoding=encoding).ok() == bytes.fromhex(stored)
 
@@ -45,7 +51,9 @@ def test_leading_spaces_survive_the_trip_through_csv(fixrec):
     assert fixrec.write(field, table).ok() == b"  Y N \n"
 
 
-@pytest.mark.parametrize("encoding, stored", [("IBM037", "BABB5A"), ("IBM500", "4A5A4F"), ("IBM1047", "ADBD5A")])
+@pytest.mark.parametrize(
+    "encoding, stored", [("IBM037", "BABB5A"), ("IBM500", "4A5A4F"), ("IBM1047", "ADBD5A")]
+)
 def test_ebcdic_pages_differ(fixrec, encoding, stored):
     assert write(fixrec, 'width="3"', "[]!", encoding=encoding).ok() == bytes.fromhex(stored)
 
@@ -55,46 +63,75 @@ def test_the_euro_sign(fixrec):
     write(fixrec, 'width="1"', "€", encoding="IBM037").fails(1, "U+20AC", "IBM037")
 
 
-@pytest.mark.parametrize("attributes, value, stored", [
-    ('justify="right"', "ab", b"   ab"), ('justify="center" pad="*"', "ab", b"*ab**"),
-    ('pad="hex:00"', "ab", b"ab\0\0\0"), ('case="lower"', "ÉA", "éa  ".encode()),
-    ("", " a ", b"a    "), ("", '" a "', b" a   "), ('trim="both"', '" a "', b"a    "),
-    ('trim="none"', " a", b" a   "), ("", '"abcde    "', b"abcde"), ("", '"   "', b"     "),
-    ('null-text="?"', '""', b"?    "), ('default="none"', "", b"none "), ('truncate-at="2"', "abc", b"ab   ")])
+@pytest.mark.parametrize(
+    "attributes, value, stored",
+    [
+        ('justify="right"', "ab", b"   ab"),
+        ('justify="center" pad="*"', "ab", b"*ab**"),
+        ('pad="hex:00"', "ab", b"ab\0\0\0"),
+        ('case="lower"', "ÉA", "éa  ".encode()),
+        ("", " a ", b"a    "),
+        ("", '" a "', b" a   "),
+        ('trim="both"', '" a "', b"a    "),
+        ('trim="none"', " a", b" a   "),
+        ("", '"abcde    "', b"abcde"),
+        ("", '"   "', b"     "),
+        ('null-text="?"', '""', b"?    "),
+        ('default="none"', "", b"none "),
+        ('truncate-at="2"', "abc", b"ab   "),
+    ],
+)
 def test_the_look_of_text(fixrec, attributes, value, stored):
     assert write(fixrec, f'width="5" {attributes}', value).ok() == stored
 
 
-@pytest.mark.parametrize("attributes, value, stored", [
-    ('format="%y%j"', "2027-02-01", b"27032"), ('format="%d%m%y"', "31 Jan 2027", b"310127"),
-    ('format="%Y%m%d"', "2024-02-29T00:00:00", b"20240229"), ("", "31.01.2027", b"2027-01-31"),
-    ('format="%Y%m%d%H%M"', "2027-01-31 09:30", b"202701310930"),
-    ('format="%Y%m%d" drop-time="true" drop-zone="true"', "2027-01-31T23:30:00+02:00", b"20270131"),
-    ('format="%y%m%d" first-year="1900"', "1950-06-01", b"500601"),
-    ('format="%Y%m%d" input-format="%m/%d/%Y"', "3/4/2027", b"20270304"),
-    ('format="%Y%m%d" input-format="%m/%d/%Y"', "2027-03-04", b"20270304"),
-    ('format="%Y%m%d" null="zeros"', "", b"00000000")])
+@pytest.mark.parametrize(
+    "attributes, value, stored",
+    [
+        ('format="%y%j"', "2027-02-01", b"27032"),
+        ('format="%d%m%y"', "31 Jan 2027", b"310127"),
+        ('format="%Y%m%d"', "2024-02-29T00:00:00", b"20240229"),
+        ("", "31.01.2027", b"2027-01-31"),
+        ('format="%Y%m%d%H%M"', "2027-01-31 09:30", b"202701310930"),
+        ('format="%Y%m%d" drop-time="true" drop-zone="true"', "2027-01-31T23:30:00+02:00", b"20270131"),
+        ('format="%y%m%d" first-year="1900"', "1950-06-01", b"500601"),
+        ('format="%Y%m%d" input-format="%m/%d/%Y"', "3/4/2027", b"20270304"),
+        ('format="%Y%m%d" input-format="%m/%d/%Y"', "2027-03-04", b"20270304"),
+        ('format="%Y%m%d" null="zeros"', "", b"00000000"),
+    ],
+)
 def test_dates(fixrec, attributes, value, stored):
     assert write(fixrec, attributes, value, element="date").ok() == stored
 
 
-@pytest.mark.parametrize("attributes, value, cure", [
-    ('format="%Y%m%d"', "2027-01-31T09:30:00", "drop-time"), ('format="%H%M"', "09:30:15", "drop-time"),
-    ('format="%Y%m%d"', "2027-01-31T00:00:00+02:00", "drop-zone"), ('format="%y%m%d"', "1968-12-31", "first-year"),
-    ('format="%y%m%d"', "2069-01-01", "first-year"), ('format="%H%M"', "2027-01-31", "no time"),
-    ('format="%Y%m%d"', "2027-02-29", "2027-02-29")])
+@pytest.mark.parametrize(
+    "attributes, value, cure",
+    [
+        ('format="%Y%m%d"', "2027-01-31T09:30:00", "drop-time"),
+        ('format="%H%M"', "09:30:15", "drop-time"),
+        ('format="%Y%m%d"', "2027-01-31T00:00:00+02:00", "drop-zone"),
+        ('format="%y%m%d"', "1968-12-31", "first-year"),
+        ('format="%y%m%d"', "2069-01-01", "first-year"),
+        ('format="%H%M"', "2027-01-31", "no time"),
+        ('format="%Y%m%d"', "2027-02-29", "2027-02-29"),
+    ],
+)
 def test_dates_lose_nothing_unasked(fixrec, attributes, value, cure):
     write(fixrec, attributes, value, element="date").fails(1, cure)
 
 
-@pytest.mark.parametrize("element, attributes, good, bad, rule", [
-    ("text", 'width="3" values="USD|EUR" case="upper"', "eur", "GBP", "is not one of USD|EUR"),
-    ("digits", 'width="3" values="22|27"', "027", "28", "is not one of"),
-    ("decimal", 'width="5" scale="2" values="1|2.5"', "2.50", "2.05", "is not one of"),
-    ("text", 'width="6" characters="A-Z0-9à-ÿ-"', "A-1é", "A_1", 'has "_"'),
-    ("decimal", 'width="6" scale="2" min="0.01"', "0.01", "0", "below the minimum of 0.01"),
-    ("integer", 'width="6" max="-5"', "-5", "-4", "above the maximum of -5"),
-    ("date", 'min="2027-01-01"', "2027-01-01", "2026-12-31", "below the minimum")])
+@pytest.mark.parametrize(
+    "element, attributes, good, bad, rule",
+    [
+        ("text", 'width="3" values="USD|EUR" case="upper"', "eur", "GBP", "is not one of USD|EUR"),
+        ("digits", 'width="3" values="22|27"', "027", "28", "is not one of"),
+        ("decimal", 'width="5" scale="2" values="1|2.5"', "2.50", "2.05", "is not one of"),
+        ("text", 'width="6" characters="A-Z0-9à-ÿ-"', "A-1é", "A_1", 'has "_"'),
+        ("decimal", 'width="6" scale="2" min="0.01"', "0.01", "0", "below the minimum of 0.01"),
+        ("integer", 'width="6" max="-5"', "-5", "-4", "above the maximum of -5"),
+        ("date", 'min="2027-01-01"', "2027-01-01", "2026-12-31", "below the minimum"),
+    ],
+)
 def test_checks_hold_both_ways(fixrec, element, attributes, good, bad, rule):
     assert write(fixrec, attributes, good, element=element).ok()
     write(fixrec, attributes, bad, element=element).fails(1, rule)
@@ -103,9 +140,16 @@ def test_checks_hold_both_ways(fixrec, element, attributes, good, bad, rule):
     fixrec.read(f'<{element} name="v" {attributes}/>', stored + b"\n").fails(1, rule)
 
 
-@pytest.mark.parametrize("element, attributes", [
-    ("text", 'width="4"'), ("digits", 'width="20"'), ("integer", 'width="20"'), ("date", ""),
-    ("text", 'width="20" characters="0-9"')])
+@pytest.mark.parametrize(
+    "element, attributes",
+    [
+        ("text", 'width="4"'),
+        ("digits", 'width="20"'),
+        ("integer", 'width="20"'),
+        ("date", ""),
+        ("text", 'width="20" characters="0-9"'),
+    ],
+)
 def test_sensitive_values_stay_out_of_messages(fixrec, element, attributes):
     attributes += ' sensitive="true"'
     result = write(fixrec, attributes, "98765Q4321", "--rejects", "bad.csv", element=element)

@@ -30,7 +30,7 @@ static const char *pick(struct trial *trial, const char *choices) {
 
 /* Each option is a |-separated choice of attributes. */
 static const char *random_field(struct trial *trial) {
-    static const char *const kinds[][9] = {
+    static const char *const kinds[][11] = {
         {"text", "||justify='right'|justify='center'", "|||pad='*'|pad='0'|pad='hex:00'",
          "||case='upper'|case='lower'", "||trim='none'|trim='both'", "||overflow='truncate'|truncate-at='4'",
          "||control='keep'|unmappable='transliterate'",
@@ -41,9 +41,8 @@ static const char *random_field(struct trial *trial) {
          "||||storage='binary'|sign='overpunch'"},
         {"decimal", "scale='2'|scale='2'|scale='0'|scale='1'|scale='3'|scale='9'|scale='14'",
          "||pad='0'|pad='*'", "||sign='none'|sign='leading'|sign='trailing'", "|point='implied'",
-         "|||digits='5'|decimal-separator=','|thousands-separator=','|thousands-separator='.' "
-         "decimal-separator=','|"
-         "blank-when-zero='true'|justify='left'",
+         "|||digits='5'|blank-when-zero='true'|justify='left'", "||decimal-separator=','",
+         "||thousands-separator=','|thousands-separator='.'",
          "||round='half-even'|round='floor'|min='-5.5' max='59'"},
         {"date",
          "format='%Y%m%d'|format='%y%m%d'|format='%d.%m.%Y'|format='%d%m%y'|format='0%y%j'|format='%d-%b-%Y'|"

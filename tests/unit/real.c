@@ -101,7 +101,7 @@ static const char *midpoint_text(struct real real, int nudge, struct arena *aren
     mpz_init(value);
     mpz_ui_pow_ui(value, 5, (unsigned long)decimals);
     mpz_mul_ui(value, value, 2 * real.mantissa + 1);
-    mpz_mul_2exp(value, value, (mp_bitcnt_t)(real.exponent - 1 + decimals));
+    mpz_mul_2exp(value, value, (mp_bitcnt_t)((long)real.exponent - 1 + decimals));
     (nudge < 0 ? mpz_sub_ui : mpz_add_ui)(value, value, (unsigned long)abs(nudge));
     char *digits = mpz_get_str(ARENA_ARRAY(arena, char, mpz_sizeinbase(value, 10) + 2), 10, value);
     mpz_clear(value);

@@ -98,7 +98,7 @@ static void sniff_map(struct sniffing *sniffing) {
         for (bool whole = map_walk_begin(&walk, sniffing->records[i].value);
              whole && walk.entries_left > 0 && count <= MAX_FIELDS && map_walk_next(&walk, &name, &value);) {
             size_t place = map_insert(&places, sniffing->arena, name_key(name, sniffing->arena), count);
-            if (place == count)
+            if (place >= count)
                 *ARENA_PUSH(sniffing->arena, entries, count) = (__typeof__(*entries)){name, WRITABLE_NULL};
             entries[place].writable = widened(entries[place].writable, value.writable);
         }

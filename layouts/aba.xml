@@ -38,8 +38,8 @@
           value="if(like($trace_bsb, '999999'), concat(left($trace_bsb, 3), '-', right($trace_bsb, 3)), $trace_bsb)"/>
   <define name="own_name" value="coalesce($remitter, $user_name)"/>
 
-  <assert name="bank_check" test="like($bank, 'AAA')" message="needs three letters"/>
-  <assert name="own_bsb_check" test="like(own_bsb(), '999-999')" message="needs 6 digits, as in 062-000"/>
+  <assert name="bank_check" test="like($bank, 'AAA')" message="it needs three letters"/>
+  <assert name="own_bsb_check" test="like(own_bsb(), '999-999')" message="it needs 6 digits, as in 062-000"/>
   <assert name="remitter_check" test="length(own_name()) le 16"
           message="the remitter may have 16 characters at most; give a shorter one with --set remitter=NAME"/>
 
@@ -75,7 +75,7 @@
     <assert name="bsb_check" test="like(detail.bsb, '999-999') and like(detail.trace_bsb, '999-999')"
             message="a BSB needs 6 digits; if a spreadsheet dropped a leading zero, export the column as text"/>
     <assert name="account_check" on="write" test="not is_damaged_number(account)"
-            message="has an exponent or a decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
+            message="an account has no exponent or decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
     <assert name="amount_check" on="write" test="detail.amount gt 0" message="a payment needs an amount"/>
     <assert name="tax_check" test="detail.indicator not in ('W', 'X', 'Y') or detail.withholding_tax gt 0"
             message="W, X and Y need a withholding_tax"/>

@@ -87,9 +87,9 @@
       <text name="settlement_code" width="2" optional="true"/>
       <text name="invalid_elements" width="11" default="00000000000" optional="true"/>
       <assert name="date_check" on="write" test="not is_null(payment.date)"
-              message="is empty; fill the date column, or give --set date=YYYY-MM-DD"/>
+              message="a payment needs a day; fill the date column, or give --set date=YYYY-MM-DD"/>
       <assert name="account_check" on="write" test="not is_damaged_number(account)"
-              message="has an exponent or a decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
+              message="an account has no exponent or decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
       <assert name="amount_check" on="write" test="payment.amount gt 0" message="a payment needs an amount"/>
     </record>
   </group>

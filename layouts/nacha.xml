@@ -61,13 +61,13 @@
   </table>
 
   <assert name="destination_check" test="length($destination) = 9 and weighted_sum($destination, '371') mod 10 = 0"
-          message="is no routing number; it needs 9 digits, the last of which checks the others"/>
-  <assert name="odfi_check" test="length($odfi) in (0, 8)" message="needs 8 digits"/>
+          message="a routing number has 9 digits, the last of which is a check digit"/>
+  <assert name="odfi_check" test="length($odfi) in (0, 8)" message="it needs 8 digits"/>
   <assert name="file_id_check" test="like($file_id, '9') or like($file_id, 'A') and $file_id = upper($file_id)"
-          message="needs one capital letter or digit"/>
+          message="it needs one capital letter or digit"/>
   <assert name="offset_check"
           test="$offset_routing = '' or length($offset_routing) = 9 and weighted_sum($offset_routing, '371') mod 10 = 0"
-          message="is no routing number; it needs 9 digits, the last of which checks the others"/>
+          message="a routing number has 9 digits, the last of which is a check digit"/>
 
   <header name="file_header" length="94">
     <constant name="record_type">1</constant>
@@ -106,9 +106,9 @@
       <digits name="odfi" width="8" fallback="coalesce($odfi, left($destination, 8))"/>
       <integer name="batch_number" width="7" fallback="number(batch)"/>
       <assert name="class_check" on="write" test="batch_header.entry_class in ('PPD', 'CCD', 'WEB', 'CTX', 'COR')"
-              message="is not PPD, CCD, WEB or CTX"/>
+              message="the classes are PPD, CCD, WEB and CTX"/>
       <assert name="date_check" on="write" test="not is_null(batch_header.effective_date)"
-              message="is empty; fill the effective_date column, or give --set effective_date=YYYY-MM-DD"/>
+              message="a payment needs a day; fill the effective_date column, or give --set effective_date=YYYY-MM-DD"/>
       <assert name="company_check" on="write" test="batch_header.company_name != '' and batch_header.company_id != ''"
               message="a batch needs both"/>
     </header>
@@ -212,16 +212,16 @@
 
     <assert name="entry_check" on="read" test="count(entry, row) = 1" message="an addenda record needs an entry before it"/>
     <assert name="routing_length_check" on="write" test="length(trim(routing)) = 9"
-            message="is not 9 digits; if a spreadsheet dropped a leading zero, export the column as text"/>
+            message="a routing number has 9 digits; if a spreadsheet dropped a leading zero, export the column as text"/>
     <assert name="routing_check" test="weighted_sum(entry.routing, '371') mod 10 = 0 and entry.routing != '000000000'"
-            message="has a wrong check digit"/>
+            message="the check digit is wrong; mend the routing number"/>
     <assert name="account_check" on="write" test="not is_damaged_number(account)"
-            message="has an exponent or a decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
+            message="an account has no exponent or decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
     <assert name="name_check" on="write" test="trim(name) != ''" message="an entry needs a name"/>
     <assert name="code_check" on="write"
             test="entry.transaction_code ge 21 and entry.transaction_code le 56 and entry.transaction_code mod 10 != 0
                   and entry.transaction_code not in (25, 35, 45)"
-            message="is no transaction code"/>
+            message="there is no such transaction code"/>
     <assert name="amount_check" on="write"
             test="if(entry.amount = 0, entry.transaction_code mod 5 != 2, entry.transaction_code mod 5 != 3)"
             message="a payment needs an amount, and a prenote must have none"/>

@@ -27,6 +27,7 @@ struct strand {
 
 struct sorter {
     struct buffer bytes, entries, pending;
+    bool has_other_keys; /* than those of eight bytes */
     int spool;
     uint64_t spool_length;
     struct strand *strands;
@@ -78,10 +79,38 @@ static int compare_entries(const void *first, const void *second, void *bytes) {
     return order != 0 ? order : (a->at > b->at) - (a->at < b->at);
 }
 
+/* One stable pass of a radix sort, by the byte of `start` at `shift`. */
+static void deal_entries(const struct entry *from, size_t count, unsigned shift, struct entry *to) {
+    size_t places[UINT8_MAX + 2] = {0};
+    for (size_t i = 0; i < count; i++)
+        places[(from[i].start >> shift & UINT8_MAX) + 1]++;
+    for (size_t byte = 1; byte <= UINT8_MAX; byte++)
+        places[byte] += places[byte - 1];
+    for (size_t i = 0; i < count; i++)
+        to[places[from[i].start >> shift & UINT8_MAX]++] = from[i];
+}
+
+/* With one level of groups, every key is one number. */
+static void sort_by_starts(struct sorter *sorter, size_t count) {
+    struct entry *entries = BUFFER_ITEMS(&sorter->entries, struct entry);
+    struct entry *spare = (void *)buffer_reserve(&sorter->pending, sorter->entries.length);
+    uint64_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= entries[i].start ^ entries[0].start;
+    for (unsigned shift = 0; shift < 64; shift += 8) {
+        if ((differing >> shift & UINT8_MAX) == 0)
+            continue;
+        deal_entries(entries, count, shift, spare);
+        memcpy(entries, spare, sorter->entries.length);
+    }
+}
+
 static void sort(struct sorter *sorter) {
-    if (sorter->entries.length > 0)
-        qsort_r(sorter->entries.data, BUFFER_COUNT(&sorter->entries, struct entry), sizeof(struct entry),
-                compare_entries, sorter->bytes.data);
+    size_t count = BUFFER_COUNT(&sorter->entries, struct entry);
+    if (count > 0 && sorter->has_other_keys)
+        qsort_r(sorter->entries.data, count, sizeof(struct entry), compare_entries, sorter->bytes.data);
+    else if (count > 0)
+        sort_by_starts(sorter, count);
 }
 
 static bool spill(struct sorter *sorter, struct error *error) {
@@ -109,6 +138,7 @@ static bool spill(struct sorter *sorter, struct error *error) {
 bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, struct error *error) {
     struct lengths lengths = {(uint32_t)key.length, (uint32_t)value.length};
     uint64_t start = 0;
+    sorter->has_other_keys |= key.length != sizeof start;
     memcpy(&start, key.data, MIN(key.length, sizeof start));
     *BUFFER_PUSH(&sorter->entries, struct entry) =
         (struct entry){__builtin_bswap64(start), sorter->bytes.length};

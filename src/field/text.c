@@ -51,7 +51,9 @@ static bool make_fit(const struct field *field, struct work *work, struct encode
     bool multibyte = encoded->columns != utf8_count(encoded->text);
     return refuse(work, "needs %zu %s, but the field has %d%s", encoded->columns,
                   multibyte ? "bytes" : "columns", (int)field->width,
-                  is_text && field->role == ROLE_DATA ? "; set overflow=\"truncate\" to cut it" : "");
+                  is_text && field->role == ROLE_DATA && !field->sensitive
+                      ? "; set overflow=\"truncate\" to cut it"
+                      : "");
 }
 
 static uint8_t *put_padding(struct slice pad, size_t count, uint8_t *out) {

@@ -186,6 +186,16 @@ def test_gathering_more_than_memory_holds(fixrec):
     assert [(int(line[:2]), int(line[2:8])) for line in out.splitlines()] == sum(grouped(rows), [])
 
 
+def test_gathering_nested_groups_with_more_keys_than_memory_holds(fixrec):
+    body = """<group by="a" unsorted="gather"><group by="b" unsorted="gather"><record><integer name="a" width="6"/>
+      <integer name="b" width="1"/><integer name="n" width="6"/></record></group></group>"""
+    chance = random.Random(2)
+    rows = [(chance.randrange(70_000), chance.randrange(2), n) for n in range(150_000)]
+    out = write(fixrec, body, "a,b,n\n" + "".join("%d,%d,%d\n" % row for row in rows)).ok()
+    expected = [n for outer in grouped(rows) for inner in grouped(row[1:] for row in outer) for _, n in inner]
+    assert [int(line[7:]) for line in out.splitlines()] == expected
+
+
 def test_a_key_that_comes_back(fixrec):
     extract = HEADING + "1,D,1,1,\n2,D,1,1,\n0001,D,1,1,\n"
     write(fixrec, payments(), extract, *SET).fails(1, "stdin:4", "stdin:2", "gather")

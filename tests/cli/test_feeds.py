@@ -187,8 +187,9 @@ def test_gathering_more_than_memory_holds(fixrec):
 
 
 def test_gathering_nested_groups_with_more_keys_than_memory_holds(fixrec):
-    body = """<group by="a" unsorted="gather"><group by="b" unsorted="gather"><record><integer name="a" width="6"/>
-      <integer name="b" width="1"/><integer name="n" width="6"/></record></group></group>"""
+    body = """<group by="a" unsorted="gather"><group by="b" unsorted="gather"><record>
+      <integer name="a" width="6"/><integer name="b" width="1"/>
+      <integer name="n" width="6"/></record></group></group>"""
     chance = random.Random(2)
     rows = [(chance.randrange(70_000), chance.randrange(2), n) for n in range(150_000)]
     out = write(fixrec, body, "a,b,n\n" + "".join("%d,%d,%d\n" % row for row in rows)).ok()

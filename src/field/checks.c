@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { LONGEST_LIST_SHOWN = 120 };
+enum { LONGEST_LIST_SHOWN = 120, MOST_WORDS = 16 };
 
 struct character_set {
     bool has_byte[256]; /* of ASCII; false for the rest */
@@ -83,8 +83,8 @@ static const char *parse_values(struct field *field, struct work *work, struct a
         struct checks *checks = &field->checks;
         struct slice comparable = arena_copy(arena, comparable_text(field, &value, work));
         map_insert(&checks->value_set, arena, comparable, 0);
-        if (checks->word_count < COUNT_OF(checks->words) && short_word(comparable) != UINT64_MAX)
-            checks->words[checks->word_count++] = short_word(comparable);
+        if (checks->word_count < MOST_WORDS && short_word(comparable) != UINT64_MAX)
+            *ARENA_PUSH(arena, checks->words, checks->word_count) = short_word(comparable);
         rest += text.length;
         if (*rest == '\0')
             return NULL;

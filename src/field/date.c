@@ -4,11 +4,16 @@
 
 enum { NANOSECOND_DIGITS = 9 };
 
+static const struct date_shape *shape_of(const struct date_format *format, struct arena *arena) {
+    struct date_shape *shape = ARENA_NEW(arena, struct date_shape);
+    return date_shape_of_format(format, shape) ? shape : NULL;
+}
+
 const char *date_prepare(struct date_rules *rules, struct arena *arena) {
     const char *wrong = date_format_compile(rules->codes, (int)rules->first_year, arena, &rules->format);
     if (wrong != NULL)
         return arena_printf(arena, "has a bad format: %s", wrong);
-    rules->has_shape = date_shape_of_format(&rules->format, &rules->shape);
+    rules->shape = shape_of(&rules->format, arena);
     if (rules->input_codes == NULL)
         return NULL;
     wrong = date_format_compile(rules->input_codes, (int)rules->first_year, arena, &rules->input_format);
@@ -18,7 +23,7 @@ const char *date_prepare(struct date_rules *rules, struct arena *arena) {
     const struct date_format *out = &rules->format;
     if (out->has_year > in->has_year || out->has_month > in->has_month || out->has_day > in->has_day)
         return "has a format that shows a part of the date that its input-format lacks";
-    rules->has_input_shape = date_shape_of_format(&rules->input_format, &rules->input_shape);
+    rules->input_shape = shape_of(&rules->input_format, arena);
     return NULL;
 }
 

@@ -135,9 +135,9 @@ static const struct cell *input_shape(const struct field *field, const struct ce
     size_t row = 0;
     while (row + 1 < count && cells[row].length == 0)
         row++;
-    *shape = field->date.input_codes != NULL ? field->date.input_shape : iso_shape;
-    if (field->date.input_codes != NULL && !field->date.has_input_shape)
+    if (field->date.input_codes != NULL && field->date.input_shape == NULL)
         return NULL;
+    *shape = field->date.input_codes != NULL ? *field->date.input_shape : iso_shape;
     bool has_marks = !is_digit(shape->pattern[2]) && !is_digit(shape->pattern[5]) && shape->year_at == 6;
     if ((field->date.input_codes == NULL || has_marks) && lacks_zeros(cells, count, cells[row]))
         cells = with_leading_zeros(cells, count, &work->scratch);
@@ -148,11 +148,11 @@ static const struct cell *input_shape(const struct field *field, const struct ce
 }
 
 static const struct date_shape *plain_shape(const struct field *field) {
-    return field->date.shape.time_items > 0 ? &iso_time_shape : &iso_shape;
+    return field->date.shape->time_items > 0 ? &iso_time_shape : &iso_shape;
 }
 
 static bool fills_its_width(const struct field *field) {
-    return field->date.has_shape && field->width == field->date.shape.length;
+    return field->date.shape != NULL && field->width == field->date.shape->length;
 }
 
 rowset date_encode_column(const struct field *field, const struct cell *cells, size_t count,
@@ -160,7 +160,7 @@ rowset date_encode_column(const struct field *field, const struct cell *cells, s
     struct date_shape from;
     if (!fills_its_width(field) || (cells = input_shape(field, cells, count, work, &from)) == NULL)
         return 0;
-    return reshape_cells(reshaping_of(&from, &field->date.shape, field->date.first_year), cells, count, out);
+    return reshape_cells(reshaping_of(&from, field->date.shape, field->date.first_year), cells, count, out);
 }
 
 /* `out` may be `cells`. */
@@ -178,18 +178,18 @@ rowset date_decode_column(const struct field *field, struct strip stored, size_t
     if (!fills_its_width(field))
         return 0;
     for (size_t row = 0; row < count; row++)
-        cells[row] = (struct cell){stored.first + row * stored.stride, field->date.shape.length, 0};
-    struct reshaping shapes = reshaping_of(&field->date.shape, plain_shape(field), field->date.first_year);
+        cells[row] = (struct cell){stored.first + row * stored.stride, field->date.shape->length, 0};
+    struct reshaping shapes = reshaping_of(field->date.shape, plain_shape(field), field->date.first_year);
     return reshape_to_cells(shapes, cells, count, work, cells);
 }
 
 rowset date_text_column(const struct field *field, bool plain, const struct cell *cells, size_t count,
                         struct work *work, struct cell *out) {
     struct date_shape from;
-    if (!field->date.has_shape ||
-        (plain && (field->date.shape.year_digits == 2 || field->date.shape.time_items % 3 != 0)) ||
+    if (field->date.shape == NULL ||
+        (plain && (field->date.shape->year_digits == 2 || field->date.shape->time_items % 3 != 0)) ||
         (cells = input_shape(field, cells, count, work, &from)) == NULL)
         return 0;
-    const struct date_shape *to = plain ? plain_shape(field) : &field->date.shape;
+    const struct date_shape *to = plain ? plain_shape(field) : field->date.shape;
     return reshape_to_cells(reshaping_of(&from, to, field->date.first_year), cells, count, work, out);
 }

@@ -90,8 +90,7 @@ struct date_rules {
     bool drop_time, drop_zone;
     bool from_clock; /* the format takes what it needs, and the rest is no loss */
     struct date_format format, input_format;
-    bool has_shape, has_input_shape;
-    struct date_shape shape, input_shape;
+    const struct date_shape *shape, *input_shape; /* NULL where a format has none */
 };
 
 /* What a layout may ask of a value. */
@@ -99,7 +98,7 @@ struct checks {
     bool any;
     const char *values, *characters, *min, *max; /* as the layout has them, or NULL */
     struct map value_set;                        /* of plain text */
-    uint64_t words[8];                           /* some of those, as short_word gives them */
+    uint64_t *words;                             /* the first few of those, as short_word gives them */
     size_t word_count;
     struct character_set *character_set;
     struct value lowest, highest;

@@ -80,7 +80,6 @@ static void make_read_only(struct field *field) {
     field->date.input_codes = field->date.codes;
     field->date.input_format = field->date.format;
     field->date.input_shape = field->date.shape;
-    field->date.has_input_shape = field->date.has_shape;
     if (field->role != ROLE_DATA)
         return;
     field->default_value = (struct value){.null = true};

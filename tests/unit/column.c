@@ -118,7 +118,7 @@ static void fill_batch(struct trial *trial) {
         slice_of(batch->work.dialect.numbers.mark == MARK_UNSTATED ? pick(trial, "|||.|,| ") : "");
     batch->work.dialect.date_order = (enum date_order)random_below(&trial->random, 3);
     for (size_t row = 0; row < BATCH_ROWS; row++) {
-        struct slice text = slice_of(random_text(trial, day_codes));
+        struct slice text = arena_copy(trial->arena, slice_of(random_text(trial, day_codes)));
         static const uint32_t flags[] = {0, 0, CELL_QUOTED, CELL_EXACT};
         uint32_t flag = flags[random_below(&trial->random, COUNT_OF(flags))];
         batch->cells[row] = cell_of(text, text.length == 0 && flag == 0 ? CELL_NULL : flag);

@@ -19,8 +19,8 @@ try_library() {
     objdump -p convert-shared | grep 'NEEDED.*libfixrec.so.0$'
     ./convert-shared payroll.xml <payroll.csv | cmp - feed.dat
     ./convert-static payroll.xml <payroll.csv | cmp - feed.dat
-    # The extract lacks its columns, but the layout is found.
-    (./convert-shared nacha <payroll.csv 2>&1 || true) | grep -F "$1/share/fixrec/layouts/nacha.xml"
+    # Its parameters are missing, but the layout is found.
+    (./convert-shared nacha <payroll.csv 2>&1 || true) | grep -F 'nacha.xml needs --set'
 }
 
 # try PREFIX

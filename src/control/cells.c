@@ -50,12 +50,15 @@ static struct cell cell_of_value(struct context *context, const struct field *fi
 static rowset print_small_numbers(const struct field *field, struct values values, rowset rows,
                                   struct arena *scratch, struct cell *cells) {
     uint8_t *texts = arena_bytes(scratch, (size_t)BATCH_ROWS * PLAIN_BYTES);
-    int64_t most_decimals = field->type == TYPE_DIGITS ? 0 : LANES;
     rowset left = rows & values.null;
     FOR_EACH_ROW (row, rows & ~values.null) {
         struct exact value = values.items[row].number;
+        uint8_t *out = texts + row * PLAIN_BYTES;
         struct slice text;
-        if (LIKELY(value.scale <= most_decimals && plain_from_exact(value, texts + row * PLAIN_BYTES, &text)))
+        if (value.scale == 0 && (uint64_t)value.coefficient < ten_to_the_16)
+            cells[row] = cell_of(plain_from_natural((uint64_t)value.coefficient, out), CELL_EXACT);
+        else if (LIKELY((value.scale == 0 || field->type != TYPE_DIGITS) &&
+                        plain_from_exact(value, out, &text)))
             cells[row] = cell_of(text, CELL_EXACT);
         else
             left |= one_row(row);

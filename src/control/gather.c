@@ -82,7 +82,7 @@ static void set_aside(const struct gathering *gathering, struct gathering_lane *
         size_t key_start = begin_counted(out);
         for (size_t i = 0; i < feed->key_count; i++)
             if (feed->keys[i].divides && feed->keys[i].level == level)
-                put_counted(out, cell_text(key_in(gathering->judge, lane->judging->cells_of_row[row], i)));
+                put_counted(out, cell_text(key_in(gathering->judge, cells_of_row(lane->judging, row), i)));
         end_counted(out, key_start);
     }
     head.keys_length = (uint32_t)(out->length - start - sizeof head);

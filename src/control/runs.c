@@ -108,6 +108,11 @@ static const char *latest_fault(const struct writing_lane *lane) {
     return NULL;
 }
 
+static void reject_all(struct batch *batch, rowset rows, const char *fault) {
+    FOR_EACH_ROW (row, fault != NULL ? rows : 0)
+        batch_reject(batch, row, "%s", fault);
+}
+
 void find_keys(struct writing_lane *lane, struct batch *batch, rowset rows) {
     if (rows == 0)
         return;
@@ -122,26 +127,29 @@ void find_keys(struct writing_lane *lane, struct batch *batch, rowset rows) {
         for (size_t i = 0; i < lane->writer->job.feed->key_count; i++)
             work_out_key(lane, i, &leaders);
     }
-    size_t leader = 0;
-    FOR_EACH_ROW (row, rows) {
-        if (leading & one_row(row)) {
-            fault = leaders.faults[leader];
-            lane->latest = leaders.cells[leader++];
-        }
-        lane->cells_of_row[row] = lane->latest;
-        if (UNLIKELY(fault != NULL))
-            batch_reject(batch, row, "%s", fault);
+    lane->leading = leading;
+    lane->cells_of_leader[BATCH_ROWS] = lane->latest;
+    rowset left = rows;
+    for (size_t leader = 0; leader < leaders.count; leader++) {
+        rowset before = left & rows_below(leaders.rows[leader]);
+        reject_all(batch, before, fault);
+        left &= ~before;
+        fault = leaders.faults[leader];
+        lane->latest = lane->cells_of_leader[leaders.rows[leader]] = leaders.cells[leader];
     }
+    reject_all(batch, left, fault);
 }
 
 void add_runs(struct writing_lane *lane, rowset rows) {
     size_t count = BUFFER_COUNT(&lane->runs, struct key_run);
     const struct cell *latest = count > 0 ? BUFFER_ITEMS(&lane->runs, struct key_run)[count - 1].cells : NULL;
-    size_t number = lane->sums->row_count;
-    FOR_EACH_ROW (row, rows) {
-        if (lane->cells_of_row[row] != latest)
-            *BUFFER_PUSH(&lane->runs, struct key_run) =
-                (struct key_run){number, latest = lane->cells_of_row[row]};
-        number++;
+    for (size_t number = lane->sums->row_count; rows != 0;) {
+        const struct cell *cells = cells_of_row(lane, first_row(rows));
+        if (cells != latest)
+            *BUFFER_PUSH(&lane->runs, struct key_run) = (struct key_run){number, latest = cells};
+        rowset later = lane->leading & ~rows_below(first_row(rows) + 1);
+        rowset run = rows & ((later & -later) - 1);
+        number += count_rows(run);
+        rows &= ~run;
     }
 }

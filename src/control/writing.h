@@ -70,7 +70,8 @@ struct writing_lane {
     /* The latest row's cells, as in a run, and what is wrong with each of its keys. */
     const struct cell *latest;
     const char **key_faults;
-    const struct cell *cells_of_row[BATCH_ROWS];
+    rowset leading;                                     /* the batch's rows that differ from the one before */
+    const struct cell *cells_of_leader[BATCH_ROWS + 1]; /* by row; then those that the batch began with */
     rowset *changes;
 
     struct dialect dialect;
@@ -121,6 +122,11 @@ static inline struct cell key_in(const struct feed_writer *writer, const struct 
     return cells[writer->key_columns.count + key];
 }
 
+static inline const struct cell *cells_of_row(const struct writing_lane *lane, size_t row) {
+    rowset leaders = lane->leading & rows_below(row + 1);
+    return lane->cells_of_leader[leaders != 0 ? last_row_of(leaders) : BATCH_ROWS];
+}
+
 static inline bool is_late(const struct part *part) {
     return (part->traits & TRAIT_LATE) != 0 && !part->read_only;
 }
@@ -135,7 +141,7 @@ size_t rows_to_write(const struct writing_lane *lane, size_t good_rows);
 /* convert.c. Gives the rows that are to be written. */
 rowset convert_batch(struct writing_lane *lane, struct batch *batch);
 
-/* runs.c. Sets `cells_of_row`, and turns bad the rows whose keys cannot be written. */
+/* runs.c. Finds the leading rows, and turns bad the rows whose keys cannot be written. */
 void find_keys(struct writing_lane *lane, struct batch *batch, rowset rows);
 void add_runs(struct writing_lane *lane, rowset rows);
 

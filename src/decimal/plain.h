@@ -21,6 +21,15 @@ ALWAYS_INLINE struct slice plain_from_digits(vector digits, size_t scale, bool n
     return (struct slice){start, (size_t)(out + 1 + LANES + (scale != 0) - start)};
 }
 
+/* The same for a whole number from 0 that has at most 16 digits. */
+ALWAYS_INLINE struct slice plain_from_natural(uint64_t value, uint8_t *out) {
+    vector digits = sixteen_digits(value);
+    size_t start =
+        (size_t)__builtin_ctz(~vector_bits(vector_equal(digits, vector_of('0'))) | 1U << (LANES - 1));
+    vector_store(out, digits);
+    return (struct slice){out + start, LANES - start};
+}
+
 /* A shortcut for exact_print. False if the value is not small enough. */
 ALWAYS_INLINE bool plain_from_exact(struct exact value, uint8_t *out, struct slice *text) {
     uint64_t sign = (uint64_t)(value.coefficient >> 63); /* signs are too random for a branch */

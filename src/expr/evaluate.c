@@ -97,16 +97,21 @@ struct values expr_evaluate(const struct expr *expr, struct evaluation *evaluati
     struct known *known = &evaluation->results->known[expr->slot];
     if (known->steadiness != UNSTEADY && (known->values.uniform || expr_is_steady(expr, evaluation)))
         return known->values.uniform ? known->values : first_evaluation(expr, evaluation, rows);
-    if (known->epoch != evaluation->epoch || (rows & ~known->rows) != 0) {
-        known->values = run(expr, evaluation, rows);
-        known->epoch = evaluation->epoch;
-        known->rows = rows & evaluation->batch->good;
-    }
-    return known->values;
+    if (known->epoch == evaluation->epoch && (rows & ~known->rows) == 0)
+        return known->values;
+    struct values values = run(expr, evaluation, rows);
+    *known = (struct known){values, UNSTEADY, evaluation->epoch, rows & evaluation->batch->good};
+    return values;
 }
 
 rowset expr_holds(const struct expr *condition, struct evaluation *evaluation, rowset rows) {
-    if (condition != NULL)
+    if (condition == NULL || rows == 0)
+        return rows & evaluation->batch->good;
+    const struct known *known =
+        evaluation->results != NULL ? &evaluation->results->known[condition->slot] : NULL;
+    if (known != NULL && known->steadiness == STEADY && known->values.uniform)
+        rows &= known->values.truth;
+    else
         rows &= expr_evaluate(condition, evaluation, rows).truth;
     return rows & evaluation->batch->good;
 }

@@ -3,7 +3,8 @@
 #include "decimal/plain.h"
 #include "expr/runner.h"
 
-static bool is_spelt_plainly(struct cell cell, struct exact number, const struct number_spelling *spelling) {
+ALWAYS_INLINE bool is_spelt_plainly(struct cell cell, struct exact number,
+                                    const struct number_spelling *spelling) {
     /* Three decimals may be a group of thousands. */
     return (cell.flags & CELL_EXACT) || number.scale == 0 ||
            (spelling->mark != MARK_COMMA && number.scale != 3 && spelling->thousands.length == 0);

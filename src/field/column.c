@@ -71,13 +71,32 @@ static rowset rows_passing_checks(const struct field *field, const struct cell *
     return rows;
 }
 
-static void copy_first_row(struct strip strip, size_t width, size_t count) {
-    for (size_t at = 0; at < width; at += LANES) {
-        vector bytes = vector_load(strip.first + at);
-        vector lanes = vector_first(MIN(width - at, LANES));
-        for (size_t row = 1; row < count; row++)
-            store_lanes(in_row(strip, row) + at, lanes, bytes);
+ALWAYS_INLINE void copy_ends(struct strip strip, size_t width, size_t count, size_t piece) {
+    uint8_t start[LANES];
+    uint8_t end[LANES];
+    memcpy(start, strip.first, piece);
+    memcpy(end, strip.first + width - piece, piece);
+    for (size_t row = 1; row < count; row++) {
+        memcpy(in_row(strip, row), start, piece);
+        memcpy(in_row(strip, row) + width - piece, end, piece);
     }
+}
+
+/* Two overlapping stores cover a field without reading its neighbours. */
+static void copy_first_row(struct strip strip, size_t width, size_t count) {
+    if (width > (size_t)2 * LANES)
+        for (size_t row = 1; row < count; row++)
+            memcpy(in_row(strip, row), strip.first, width);
+    else if (width >= LANES)
+        copy_ends(strip, width, count, LANES);
+    else if (width >= 8)
+        copy_ends(strip, width, count, 8);
+    else if (width >= 4)
+        copy_ends(strip, width, count, 4);
+    else if (width >= 2)
+        copy_ends(strip, width, count, 2);
+    else
+        copy_ends(strip, width, count, 1);
 }
 
 static rowset encode_by_shortcut(const struct field *field, const struct cell *cells, rowset rows,

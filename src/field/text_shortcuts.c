@@ -36,7 +36,7 @@ static struct text_column text_column_of(const struct field *field) {
         .case_bit = vector_of(letter_case == CASE_KEEP ? 0 : 0x20),
         .width = (size_t)field->width,
         .least_length = blank_is_null ? 0 : 1,
-        .barred_last = pad == ' ' && field->justify == JUSTIFY_LEFT ? 0 : ' ',
+        .barred_last = pad == ' ' && field->justify == JUSTIFY_LEFT ? LIST_SEPARATOR : ' ',
         .takes_letters = !digits && field->charset->kind == CHARSET_UTF8 && letter_case == CASE_KEEP,
     };
 }

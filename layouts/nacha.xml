@@ -42,6 +42,7 @@
   <define name="debits" value="sum(entry.amount where is_debit())"/>
   <define name="credits" value="sum(entry.amount) - debits()"/>
   <define name="entry_hash" value="sum(left(entry.routing, 8)) mod 10000000000"/>
+  <define name="routing_sum" value="weighted_sum(entry.routing, '371')"/>
   <define name="next_trace" value="batch_header.odfi * 10000000 + number(entry)"/>
   <define name="has_offset" value="$offset_account != ''"/>
 
@@ -213,7 +214,7 @@
     <assert name="entry_check" on="read" test="count(entry, row) = 1" message="an addenda record needs an entry before it"/>
     <assert name="routing_length_check" on="write" test="length(routing) = 9 or length(trim(routing)) = 9"
             message="a routing number has 9 digits; if a spreadsheet dropped a leading zero, export the column as text"/>
-    <assert name="routing_check" test="weighted_sum(entry.routing, '371') mod 10 = 0 and entry.routing != '000000000'"
+    <assert name="routing_check" test="routing_sum() mod 10 = 0 and routing_sum() != 0"
             message="the check digit is wrong; mend the routing number"/>
     <assert name="account_check" on="write" test="not is_damaged_number(account)"
             message="an account has no exponent or decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>

@@ -64,7 +64,7 @@ bool intake_cut(struct intake *intake, struct chunk *chunk, cut_finder *find, vo
     }
     carry(intake, slice_from(buffer_slice(input), length));
     /* Where the row limit ends chunks early, offering less next time saves scanning the rest again. */
-    intake->aim = intake->limits.live ? intake->aim : MIN(intake->limits.bytes, length + length / 4 + 64);
+    intake->aim = intake->limits.live ? intake->aim : MIN(intake->limits.bytes, length + length / 16 + 256);
     input->length = length;
     chunk->offset = intake->offset;
     intake->offset += length;

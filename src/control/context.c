@@ -74,10 +74,14 @@ static void read_in_scopes(const struct leaf *leaf, struct context *context, row
     struct arena *scratch = &context->evaluation.batch->work.scratch;
     size_t measure = leaf->index;
     int64_t scale = context->job->feed->scales[measure];
+    size_t level = leaf->level;
+    size_t own_level = leaf->part->level;
+    size_t mark = leaf->part->mark;
+    bool is_whole = leaf->kind == LEAF_WHOLE;
     FOR_EACH_ROW (row, rows) {
-        const struct scope *range = scope_at(context->scopes[row], leaf->level);
-        const struct exact *reading =
-            leaf->kind == LEAF_WHOLE ? range->closed : mark_of(context->scopes[row], leaf->part)->reading;
+        const struct scope *own = scope_at(context->scopes[row], own_level);
+        const struct scope *range = scope_at(own, level);
+        const struct exact *reading = is_whole ? range->closed : own->marks[mark].reading;
         items[row].number =
             at_scale(exact_subtract(reading[measure], range->opened[measure], scratch), scale, scratch);
     }

@@ -38,8 +38,8 @@ static bool pass(const struct ordering *ordering, const struct part *part) {
     if (part->read_only || (part->record == NULL && part->assertion_count == 0))
         return true;
     tally_mark(ordering->tally, part);
-    bool present = true;
-    if (part->when != NULL) {
+    bool present = part->when == NULL;
+    if (!present && !expr_never_holds(part->when, &context->evaluation)) {
         const struct batch *batch = context_begin_scopes(context, &scope, 1);
         present = draft_presence(&writer->drafting, part, 1) != 0;
         if (batch->good == 0)

@@ -104,15 +104,16 @@ struct values expr_evaluate(const struct expr *expr, struct evaluation *evaluati
     return values;
 }
 
+const struct values *expr_settled(const struct expr *expr, const struct evaluation *evaluation) {
+    const struct known *known = evaluation->results != NULL ? &evaluation->results->known[expr->slot] : NULL;
+    return known != NULL && known->steadiness == STEADY && known->values.uniform ? &known->values : NULL;
+}
+
 rowset expr_holds(const struct expr *condition, struct evaluation *evaluation, rowset rows) {
     if (condition == NULL || rows == 0)
         return rows & evaluation->batch->good;
-    const struct known *known =
-        evaluation->results != NULL ? &evaluation->results->known[condition->slot] : NULL;
-    if (known != NULL && known->steadiness == STEADY && known->values.uniform)
-        rows &= known->values.truth;
-    else
-        rows &= expr_evaluate(condition, evaluation, rows).truth;
+    const struct values *settled = expr_settled(condition, evaluation);
+    rows &= settled != NULL ? settled->truth : expr_evaluate(condition, evaluation, rows).truth;
     return rows & evaluation->batch->good;
 }
 

@@ -57,6 +57,13 @@ static struct values run_and(const struct expr *call, struct evaluation *evaluat
         expr_holds(call->arguments[1], evaluation, expr_holds(call->arguments[0], evaluation, rows)));
 }
 
+bool expr_never_holds(const struct expr *condition, const struct evaluation *evaluation) {
+    const struct values *settled = expr_settled(condition, evaluation);
+    return settled != NULL
+               ? settled->truth == 0
+               : condition->run == run_and && expr_never_holds(condition->arguments[0], evaluation);
+}
+
 static struct values run_or(const struct expr *call, struct evaluation *evaluation, rowset rows) {
     rowset first = expr_holds(call->arguments[0], evaluation, rows);
     return condition(first | expr_holds(call->arguments[1], evaluation, rows & ~first));

@@ -222,6 +222,9 @@ static rowset print_by_shortcut(const struct field *field, bool plain, const str
     if (field->type == TYPE_DATE)
         return rows_passing_checks(field, cells, date_text_column(field, plain, cells, count, work, out),
                                    false, work);
+    if (field->type == TYPE_FLOAT && (plain || strcmp(field->number.decimal_separator, ".") == 0))
+        return rows_passing_checks(field, cells, float_plain_column(field, cells, count, work, out), false,
+                                   work);
     if (!is_number_type(field->type) || !(plain || differs_only_in_marks(&field->number)))
         return 0;
     rowset done = numeral_plain_column(field, cells, count, work, out);

@@ -1,6 +1,7 @@
 /* Binary floating point, COBOL's COMP-1 and COMP-2: IEEE 754, or IBM's hexadecimal format. */
 #include "decimal/real.h"
 #include "field/coefficient.h"
+#include "field/shortcuts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -147,42 +148,65 @@ static uint8_t *put_scientific(uint8_t *out, struct slice digits, int point) {
     return mempcpy(out, start, (size_t)(exponent + LANES - start));
 }
 
+/* A value's shortest digits, with zeros before them, and their power of ten. */
+struct decimal_form {
+    uint8_t text[4 * LANES];
+    int tens;
+};
+
+ALWAYS_INLINE bool is_special(const struct shape *shape, uint64_t bits) {
+    return !shape->ibm && low_bits(bits, shape->sign_at) >= infinity_bits(shape);
+}
+
+ALWAYS_INLINE void find_digits(const struct shape *shape, uint64_t bits, struct decimal_form *form) {
+    struct real real = real_of_bits(shape, bits);
+    *form = (struct decimal_form){0};
+    uint64_t shortest =
+        real.mantissa == 0 || is_special(shape, bits) ? 0 : real_shortest(shape->format, real, &form->tens);
+    write_sixteen(form->text + LANES, shortest / ten_to_the_16);
+    write_sixteen(form->text + 2 * sizeof(vector), shortest % ten_to_the_16);
+}
+
 /* Positional from 0.000001 up to 1e+21, as JSON's usual writers have it. */
-ALWAYS_INLINE uint8_t *put_real(uint8_t *out, const struct shape *shape, struct real real) {
-    int tens = 0;
-    uint64_t shortest = real_shortest(shape->format, real, &tens);
-    uint8_t text[4 * LANES] = {0};
-    uint8_t *end = text + 2 * sizeof(vector);
-    write_sixteen(end - LANES, shortest / ten_to_the_16);
-    write_sixteen(end, shortest % ten_to_the_16);
-    uint32_t nonzero = ~(vector_bits(vector_equal(vector_load(text), vector_of('0'))) |
-                         vector_bits(vector_equal(vector_load(text + LANES), vector_of('0'))) << LANES);
+ALWAYS_INLINE uint8_t *put_digits(uint8_t *out, const struct decimal_form *form) {
+    uint32_t nonzero = ~(vector_bits(vector_equal(vector_load(form->text), vector_of('0'))) |
+                         vector_bits(vector_equal(vector_load(form->text + LANES), vector_of('0'))) << LANES);
+    if (nonzero == 0) {
+        *out = '0';
+        return out + 1;
+    }
     int first = __builtin_ctz(nonzero);
-    struct slice digits = {text + first, (size_t)(2 * LANES - first - __builtin_clz(nonzero))};
-    int point = 2 * LANES - first + tens;
+    struct slice digits = {form->text + first, (size_t)(2 * LANES - first - __builtin_clz(nonzero))};
+    int point = 2 * LANES - first + form->tens;
     return LIKELY(point >= LOWEST_PLAIN_POINT && point <= HIGHEST_PLAIN_POINT)
                ? put_positional(out, digits, point)
                : put_scientific(out, digits, point);
 }
 
-ALWAYS_INLINE struct slice plain_of_bits(const struct shape *shape, uint64_t bits, struct arena *scratch) {
-    uint8_t *start = arena_bytes(scratch, PLAIN_ROOM);
-    uint8_t *out = start + (bits >> shape->sign_at);
-    uint64_t magnitude = low_bits(bits, shape->sign_at);
-    struct real real = real_of_bits(shape, bits);
-    *start = '-';
-    if (UNLIKELY(!shape->ibm && magnitude >= infinity_bits(shape)))
-        out = (uint8_t *)(magnitude == infinity_bits(shape) ? stpcpy((char *)out, "Infinity")
-                                                            : stpcpy((char *)start, "NaN"));
-    else if (real.mantissa == 0)
-        *out++ = '0';
-    else
-        out = put_real(out, shape, real);
-    return (struct slice){start, (size_t)(out - start)};
+/* The digits are all found first, since a load must wait for recent stores. */
+static void print_column(const struct shape *shape, const uint64_t *bits, rowset rows, struct arena *scratch,
+                         struct cell *cells) {
+    struct decimal_form forms[BATCH_ROWS];
+    FOR_EACH_ROW (row, rows)
+        find_digits(shape, bits[row], &forms[row]);
+    FOR_EACH_ROW (row, rows) {
+        uint8_t *start = arena_bytes(scratch, PLAIN_ROOM);
+        uint8_t *out = start + (bits[row] >> shape->sign_at);
+        *start = '-';
+        if (LIKELY(!is_special(shape, bits[row])))
+            out = put_digits(out, &forms[row]);
+        else if (low_bits(bits[row], shape->sign_at) == infinity_bits(shape))
+            out = (uint8_t *)stpcpy((char *)out, "Infinity");
+        else
+            out = (uint8_t *)stpcpy((char *)start, "NaN");
+        cells[row] = cell_of((struct slice){start, (size_t)(out - start)}, CELL_EXACT);
+    }
 }
 
 struct slice float_plain(const struct field *field, const struct value *value, struct arena *scratch) {
-    return plain_of_bits(shape_of(field), bits_of_value(shape_of(field), value), scratch);
+    struct cell cell;
+    print_column(shape_of(field), &(uint64_t){bits_of_value(shape_of(field), value)}, 1, scratch, &cell);
+    return cell_text(cell);
 }
 
 static const char *prepare(struct field *field, struct arena *arena) {
@@ -251,30 +275,41 @@ ALWAYS_INLINE bool lex_float(const struct lexer *lexer, const struct shape *shap
     return true;
 }
 
-static rowset encode_column(const struct field *field, const struct cell *cells, size_t count,
-                            struct work *work, struct strip out) {
+static rowset lex_column(const struct field *field, const struct cell *cells, size_t count, struct work *work,
+                         uint64_t *bits) {
     const struct shape *shape = shape_of(field);
     struct lexer lexer;
     rowset done = 0;
     if (!lexer_prepare(&lexer, field, work, 0))
         return 0;
-    for (size_t row = 0; row < count; row++) {
-        uint64_t bits = 0;
-        if (lex_float(&lexer, shape, cells[row], &bits)) {
-            store_bits(field, bits, out.first + row * out.stride);
-            done |= one_row(row);
-        }
-    }
+    for (size_t row = 0; row < count; row++)
+        done |= (rowset)lex_float(&lexer, shape, cells[row], &bits[row]) << row;
+    return done;
+}
+
+rowset float_plain_column(const struct field *field, const struct cell *cells, size_t count,
+                          struct work *work, struct cell *out) {
+    uint64_t bits[BATCH_ROWS] = {0};
+    rowset done = lex_column(field, cells, count, work, bits);
+    print_column(shape_of(field), bits, done, &work->scratch, out);
+    return done;
+}
+
+static rowset encode_column(const struct field *field, const struct cell *cells, size_t count,
+                            struct work *work, struct strip out) {
+    uint64_t bits[BATCH_ROWS] = {0};
+    rowset done = lex_column(field, cells, count, work, bits);
+    FOR_EACH_ROW (row, done)
+        store_bits(field, bits[row], out.first + row * out.stride);
     return done;
 }
 
 static rowset decode_column(const struct field *field, struct strip stored, size_t count, struct work *work,
                             struct cell *cells) {
-    const struct shape *shape = shape_of(field);
-    for (size_t row = 0; row < count; row++) {
-        uint64_t bits = reordered(field, word_load(stored.first + row * stored.stride));
-        cells[row] = cell_of(plain_of_bits(shape, bits, &work->scratch), CELL_EXACT);
-    }
+    uint64_t bits[BATCH_ROWS] = {0};
+    for (size_t row = 0; row < count; row++)
+        bits[row] = reordered(field, word_load(stored.first + row * stored.stride));
+    print_column(shape_of(field), bits, rows_below(count), &work->scratch, cells);
     return rows_below(count);
 }
 

@@ -1,4 +1,4 @@
-/* The column shortcuts of text, digits, numerals and dates, on the terms of field/form.h. */
+/* The column shortcuts of text, digits, numerals, floats and dates, on the terms of field/form.h. */
 #pragma once
 
 #include "base/vector.h"
@@ -21,6 +21,8 @@ rowset date_decode_column(const struct field *field, struct strip stored, size_t
 rowset text_final_rows(const struct field *field, const struct cell *cells, size_t count);
 rowset numeral_plain_column(const struct field *field, const struct cell *cells, size_t count,
                             struct work *work, struct cell *out);
+rowset float_plain_column(const struct field *field, const struct cell *cells, size_t count,
+                          struct work *work, struct cell *out);
 rowset date_text_column(const struct field *field, bool plain, const struct cell *cells, size_t count,
                         struct work *work, struct cell *out);
 

@@ -44,6 +44,8 @@ static const char *random_field(struct trial *trial) {
          "|||digits='5'|blank-when-zero='true'|justify='left'", "||decimal-separator=','",
          "||thousands-separator=','|thousands-separator='.'",
          "||round='half-even'|round='floor'|min='-5.5' max='59'"},
+        {"float", "bits='32'|bits='64'", "||float-format='ibm'|decimal-separator=','",
+         "|||min='-5.5' max='59'"},
         {"date",
          "format='%Y%m%d'|format='%y%m%d'|format='%d.%m.%Y'|format='%d%m%y'|format='0%y%j'|format='%d-%b-%Y'|"
          "format='%Y%m%d%H%M%S'|format='%Y%j %H:%M'|format='%F %H'|",
@@ -54,7 +56,7 @@ static const char *random_field(struct trial *trial) {
     const char *field = arena_printf(trial->arena, "<%s name='f'", kinds[kind][0]);
     for (size_t i = 1; kinds[kind][i] != NULL; i++)
         field = arena_printf(trial->arena, "%s %s", field, pick(trial, kinds[kind][i]));
-    if (kind + 1 < COUNT_OF(kinds))
+    if (kind + 2 < COUNT_OF(kinds))
         field = arena_printf(trial->arena, "%s width='%s'", field,
                              pick(trial, "1|2|3|4|6|8|12|15|16|17|18|30|33|64|70"));
     return arena_printf(trial->arena, "%s %s/>", field,

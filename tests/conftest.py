@@ -1,6 +1,7 @@
 """Fixtures for the tests that run the real binary."""
 
 import os
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,6 +66,14 @@ class Fixrec:
 
 def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
+
+
+@pytest.fixture(scope="session", autouse=True)
+def signals_reach_programs():
+    """Under nohup or &, programs inherit ignored signals. A handler that does nothing is not inherited."""
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture

@@ -136,7 +136,7 @@ def feed(process, first=""):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_nothing_behind(fixrec, pay, number):
     fixrec.file("out", "earlier")
-    with start_and_feed(fixrec, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+    with start_and_feed(fixrec) as process:
         process.send_signal(number)
         process.send_signal(number)
         assert process.wait(timeout=60) == -number

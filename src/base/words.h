@@ -47,9 +47,18 @@ ALWAYS_INLINE vector split_halves(uint64_t word) {
     return (vector)(bytes >> 4 | bytes << 8) & 0x0F;
 }
 
+/* Hides a factor from gcc, which would replace one multiplication by a longer chain of shifts. */
+ALWAYS_INLINE pair_vector pairs_times(pair_vector pairs, uint16_t factor) {
+    pair_vector factors = (pair_vector){0} + factor;
+#if defined(__SSE2__) && !defined(FIXREC_PORTABLE)
+    __asm__("" : "+x"(factors));
+#endif
+    return pairs * factors;
+}
+
 /* The number that sixteen digit values make. Each step joins neighbours. */
 ALWAYS_INLINE uint64_t value_of_digits(vector digits) {
-    pair_vector twos = (pair_vector)digits * (10 << 8 | 1) >> 8;
+    pair_vector twos = pairs_times((pair_vector)digits, 10 << 8 | 1) >> 8;
 #if defined(__SSE2__) && !defined(FIXREC_PORTABLE)
     __m128i fours = _mm_madd_epi16((__m128i)twos, _mm_set1_epi32(1 << 16 | 100));
     __m128i joined = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
@@ -83,10 +92,10 @@ ALWAYS_INLINE vector sixteen_digits(uint64_t value) {
     __m128i low = _mm_sub_epi64(eights, _mm_mul_epu32(high, _mm_set1_epi64x(10000)));
     __m128i fours = _mm_or_si128(high, _mm_slli_epi64(low, 32));
     pair_vector hundreds = (pair_vector)_mm_mulhi_epu16(fours, _mm_set1_epi16(5243)) >> 3;
-    pair_vector twos =
-        hundreds | (pair_vector)_mm_slli_epi32((__m128i)((pair_vector)fours - hundreds * 100), 16);
+    pair_vector twos = hundreds | (pair_vector)_mm_slli_epi32(
+                                      (__m128i)((pair_vector)fours - pairs_times(hundreds, 100)), 16);
     pair_vector tens = (pair_vector)_mm_mulhi_epu16((__m128i)twos, _mm_set1_epi16(6554));
-    return (vector)(tens | (twos - tens * 10) << 8) | '0';
+    return (vector)((twos << 8) - pairs_times(tens, (10 << 8) - 1)) | '0';
 #else
     return (vector)(word_vector){eight_digits(value / ten_to_the_8), eight_digits(value % ten_to_the_8)};
 #endif

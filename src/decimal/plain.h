@@ -54,7 +54,7 @@ ALWAYS_INLINE bool exact_from_marked(struct slice text, uint8_t mark, struct exa
     if (others != 0) {
         size_t point = (size_t)__builtin_ctz(others);
         scale = LANES - 1 - point;
-        if (UNLIKELY((others & (others - 1)) | (last[point] != mark) | (point == start) | (scale == 0)))
+        if (UNLIKELY((others & (others - 1)) != 0 || last[point] != mark || point == start || scale == 0))
             return false;
         digits = vector_select(vector_first(point + 1), vector_load(last - 1), digits);
         start++;

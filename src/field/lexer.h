@@ -55,8 +55,10 @@ ALWAYS_INLINE bool lex_number(const struct lexer *lexer, struct cell cell, struc
 /* The plain form with all its decimals, as it lies at the end of a vector. Most numbers come so. */
 struct full_form {
     vector expected, tolerance; /* each byte less its expected value is at most its tolerance */
-    uint32_t units_bit, most_lanes, barred_flags;
-    bool unsigned_only;
+    uint32_t units_bit;
+    uint32_t first_lanes;           /* where the first digit may stand */
+    uint32_t signed_lanes;          /* a minus needs a digit other than 0 in one of these */
+    uint32_t longest, barred_flags; /* of a cell */
 };
 
 static inline struct full_form full_form_of(const struct number_rules *rules, uint8_t mark,
@@ -64,30 +66,32 @@ static inline struct full_form full_form_of(const struct number_rules *rules, ui
     size_t scale = (size_t)rules->scale;
     vector point_lane =
         scale > 0 ? vector_first(LANES - scale) ^ vector_first(LANES - scale - 1) : vector_of(0);
+    uint32_t units_bit = 1U << (LANES - 1 - scale - (scale > 0));
     return (struct full_form){vector_select(point_lane, vector_of(mark), vector_of('0')),
                               ~point_lane & 9,
-                              1U << (LANES - 1 - scale - (scale > 0)),
-                              (uint32_t)most_digits + (scale > 0),
-                              mark != '.' ? CELL_EXACT : 0,
-                              rules->sign == SIGN_NONE};
+                              units_bit,
+                              (2 * units_bit - 1) & -(1U << (LANES - MIN(most_digits + (scale > 0), LANES))),
+                              rules->sign == SIGN_NONE ? 0 : ALL_LANES,
+                              LANES,
+                              mark != '.' ? CELL_EXACT : 0};
 }
 
-/* `start` is the lane of the minus or of the first digit, at most 16. */
-ALWAYS_INLINE bool is_in_full(const struct full_form *form, vector text, uint32_t start, uint32_t negative) {
+/* 0 for a number in that form. `start` is the lane of the minus or of the first digit, at most 16. */
+ALWAYS_INLINE uint32_t faults_in_full(const struct full_form *form, vector text, uint32_t start,
+                                      uint32_t negative) {
     vector values = text - form->expected;
     uint32_t first_digit = 1U << (start + negative);
-    uint32_t wanted = -first_digit & ALL_LANES;
-    uint32_t wrong = ~vector_bits((vector)(values <= form->tolerance)) & wanted;
+    uint32_t wanted = -first_digit;
+    uint32_t wrong = (vector_bits((vector)(values <= form->tolerance)) ^ ALL_LANES) & wanted;
     uint32_t nonzero = ~vector_bits(vector_equal(values, vector_of(0))) & wanted;
-    return (wrong == 0) & ((first_digit & (nonzero | form->units_bit)) != 0) &
-           (first_digit <= form->units_bit) & (negative <= (!form->unsigned_only & (nonzero != 0))) &
-           (LANES - start - negative <= form->most_lanes);
+    return wrong | (first_digit & ~((nonzero | form->units_bit) & form->first_lanes)) |
+           (negative & ((nonzero & form->signed_lanes) == 0));
 }
 
-/* The same for a cell, whose last 16 bytes are `text`. */
+/* For a cell whose last 16 bytes are `text`. */
 ALWAYS_INLINE bool cell_is_in_full(const struct full_form *form, struct cell cell, vector text) {
-    return is_in_full(form, text, LANES - MIN(cell.length, LANES), cell.data[0] == '-') &
-           (cell.length <= LANES) & !(cell.flags & form->barred_flags);
+    return (faults_in_full(form, text, LANES - MIN(cell.length, LANES), cell.data[0] == '-') |
+            (cell.length > form->longest) | (cell.flags & form->barred_flags)) == 0;
 }
 
 static inline bool may_be_in_full(const struct lexer *lexer) {

@@ -69,22 +69,21 @@ ALWAYS_INLINE rowset encode_full_numerals(const struct numeral_column *shared, s
     const struct numeral_column column = *shared;
     size_t drops_point = !floating && column.scale > 0 && !column.has_point;
     vector whole_lanes = vector_first(drops_point ? LANES - column.scale : 0);
-    size_t longest = MIN(column.room + drops_point, LANES);
+    form.longest = (uint32_t)MIN(column.room + drops_point, LANES);
     rowset missed = 0;
     for (size_t row = 0; row < count; row++, out.first += out.stride) {
         struct cell cell = cells[row];
         uint32_t start = LANES - MIN(cell.length, LANES);
         uint32_t negative = cell.data[0] == '-';
         vector text = vector_load(cell.data + cell.length - LANES);
-        bool fits = cell_is_in_full(&form, cell, text) & (cell.length <= longest);
-        missed |= (rowset)!fits << row;
+        missed |= (rowset)!cell_is_in_full(&form, cell, text) << row;
         if (!floating)
             text = vector_select(whole_lanes, vector_load(cell.data + cell.length - LANES - 1), text);
         text = vector_select(column.point_lane, column.point, text);
         text = vector_select(vector_first(floating ? start : MIN(start + negative + drops_point, LANES)),
                              column.pad, text);
         store_lanes(out.first + column.body_end - LANES, column.body_lanes, text);
-        if (!floating)
+        if (!floating && !column.unsigned_only)
             out.first[column.sign_at] = negative ? '-' : column.has_sign_column ? '+' : out.first[0];
     }
     return rows_below(count) & ~missed;
@@ -181,7 +180,7 @@ static rowset decode_in_place(struct numeral_column column, struct full_form for
         uint32_t shown = ~vector_bits(vector_equal(text, column.pad)) & body;
         uint32_t start = (uint32_t)__builtin_ctz(shown | column.units_bit);
         cells[row] = (struct cell){last + start, LANES - start, CELL_EXACT};
-        if (UNLIKELY(!is_in_full(&form, text, start, last[start] == '-') ||
+        if (UNLIKELY(faults_in_full(&form, text, start, last[start] == '-') != 0 ||
                      !head_is_padding(&column, stored.first, vector_of(0))))
             missed |= one_row(row);
     }

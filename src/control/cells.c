@@ -21,7 +21,7 @@ static struct cell cell_of_number(struct context *context, const struct field *f
     struct exact value = values.items[row].number;
     if (UNLIKELY(field->type == TYPE_DIGITS && value.scale != 0))
         value = exact_shortest(value, scratch);
-    if (LIKELY(!exact_is_wide(value)) || exact_terminates(value))
+    if (exact_terminates(value))
         return cell_of(exact_print(value, scratch), CELL_EXACT);
     bool is_number = field->type == TYPE_INTEGER || field->type == TYPE_DECIMAL;
     if (field->type == TYPE_FLOAT || (is_number && field->number.round != ROUND_ERROR))

@@ -95,8 +95,10 @@ bool check_sameness(const struct feed_writer *writer, const struct cell *cells, 
     const struct feed *feed = writer->job.feed;
     for (size_t i = 0; i < feed->key_count && writer->tally.scope != NULL; i++) {
         const struct key *key = &feed->keys[i];
+        if (key->level > writer->tally.scope->level)
+            continue;
         const struct scope *scope = scope_at(writer->tally.scope, key->level);
-        if (scope->level != key->level || is_same(key_in(writer, cells, i), key_in(writer, scope->cells, i)))
+        if (is_same(key_in(writer, cells, i), key_in(writer, scope->cells, i)))
             continue;
         struct arena *scratch = writer->tally.arena;
         const struct level *level = &feed->levels[key->level];

@@ -65,9 +65,9 @@ void sums_evaluate(struct sums *sums, struct context *context, rowset rows) {
             sums->shares[i].rows = term_evaluate(&feed->terms[i], context, rows, &sums->shares[i].amounts);
 }
 
-/* Small enough that the sums of a whole batch, and of all its terms, cannot overflow unnoticed. */
-static bool is_modest(int64_t coefficient) {
-    return (uint64_t)coefficient + (1ULL << 46) < 1ULL << 47;
+/* 0 if it is so small that the sums of a whole batch, and of all its terms, cannot overflow unnoticed. */
+static uint64_t excess_of(int64_t coefficient) {
+    return ((uint64_t)coefficient + (1ULL << 46)) >> 47;
 }
 
 /* Makes room for the sums after each of `count` more rows. The one before the result is the sum so far. */
@@ -89,7 +89,7 @@ ALWAYS_INLINE bool add_share(struct share share, int64_t scale, rowset rows, int
         uint64_t counts = is_in_all ? UINT64_MAX : -(share.rows >> row & 1);
         struct exact amount =
             share.amounts != NULL ? share.amounts[row].number : (struct exact){.coefficient = 1, scale};
-        misfits |= ((uint64_t)(amount.scale ^ scale) | !is_modest(amount.coefficient)) & counts;
+        misfits |= ((uint64_t)(amount.scale ^ scale) | excess_of(amount.coefficient)) & counts;
         sum += (uint64_t)amount.coefficient & counts;
         *out = (int64_t)(sum + (is_first ? 0 : (uint64_t)*out));
         out++;
@@ -119,7 +119,8 @@ static bool add_narrow(struct sums *sums, struct column_of_sums *column, rowset 
             column->scale = share.amounts != NULL ? share.amounts[first_row(share.rows)].number.scale : 0;
         bool is_first = out == NULL;
         out = is_first ? extend_narrow(sums, column, count_rows(rows)) : out;
-        if (!is_modest(out[-1] / (1 << 15)) || !add_narrow_share(share, column->scale, rows, out, is_first))
+        if (excess_of(out[-1] / (1 << 15)) != 0 ||
+            !add_narrow_share(share, column->scale, rows, out, is_first))
             return false;
     }
     return true;

@@ -32,6 +32,7 @@ struct exact exact_add_wide(struct exact a, struct exact b, int sign, struct are
 struct exact exact_multiply_wide(struct exact a, struct exact b, struct arena *arena);
 struct exact exact_modulo_unaligned(struct exact a, struct exact b, struct arena *arena);
 int exact_compare_wide(struct exact a, struct exact b);
+bool exact_terminates_wide(struct exact value);
 extern const int64_t powers_of_ten[MAX_NARROW_SCALE + 1];
 
 /* Gives both one scale, if they are narrow and stay so. Otherwise they are spoilt. */
@@ -106,7 +107,9 @@ static inline struct exact exact_shortest(struct exact value, struct arena *aren
 }
 
 /* False for a quotient such as 1/3, whose decimals never end. */
-bool exact_terminates(struct exact value);
+static inline bool exact_terminates(struct exact value) {
+    return LIKELY(!exact_is_wide(value)) || exact_terminates_wide(value);
+}
 
 /* Whether it has grown far past MAX_DIGITS, so that going on would only waste time and memory. */
 bool exact_is_oversized(struct exact value);

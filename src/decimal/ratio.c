@@ -202,8 +202,8 @@ struct slice ratio_print(struct exact value, struct arena *arena) {
     return number_print(&number, (int)view.scale, arena);
 }
 
-bool exact_terminates(struct exact value) {
-    return !exact_is_wide(value) || (value.ratio->divisor_size == 1 && value.ratio->limbs[0] == 1);
+bool exact_terminates_wide(struct exact value) {
+    return value.ratio->divisor_size == 1 && value.ratio->limbs[0] == 1;
 }
 
 bool exact_is_oversized(struct exact value) {

@@ -126,10 +126,11 @@ static bool compare_with_constant(const union item *items, struct exact constant
     rowset equal = 0;
     int64_t other_scales = 0;
     for (size_t row = last_row_of(rows) + 1; row-- > 0;) {
-        less = 2 * less + (items[row].number.coefficient < constant.coefficient);
         equal = 2 * equal + (items[row].number.coefficient == constant.coefficient);
         other_scales |= items[row].number.scale ^ scale;
     }
+    for (size_t row = orders != EQUAL ? last_row_of(rows) + 1 : 0; row-- > 0;)
+        less = 2 * less + (items[row].number.coefficient < constant.coefficient);
     *truth = (orders & LESS ? less : 0) | (orders & EQUAL ? equal : 0) |
              (orders & GREATER ? rows & ~less & ~equal : 0);
     return other_scales == 0;

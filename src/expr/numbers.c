@@ -72,15 +72,49 @@ OPERATOR(add_each, exact_add, false)
 OPERATOR(subtract, exact_subtract, false)
 OPERATOR(multiply, exact_multiply, false)
 OPERATOR(divide, exact_divide, true)
-OPERATOR(modulo, exact_modulo, true)
+OPERATOR(modulo_each, exact_modulo, true)
 
-/* Counts of records that a batch lacks are added often. */
+/* 0 for a whole number from 0 that is small enough to add to another such. */
+ALWAYS_INLINE uint64_t unlike_a_counter(struct exact value) {
+    return (uint64_t)value.scale | (uint64_t)value.coefficient >> 62;
+}
+
+/* The shortcut for counters and check digits: such numbers, in rows with no gaps, and one that is in every
+ * row. NULL for anything else. */
+ALWAYS_INLINE const union item *with_constant(struct values each, struct values constant, bool adds,
+                                              struct evaluation *evaluation, rowset rows) {
+    rows &= evaluation->batch->good;
+    if (!constant.uniform || rows == 0 || (rows & (rows + 1)) != 0)
+        return NULL;
+    uint64_t operand = (uint64_t)constant.items->number.coefficient;
+    uint64_t unlike = unlike_a_counter(constant.items->number) | (operand == 0);
+    if ((unlike | unlike_a_counter(each.items->number)) != 0)
+        return NULL;
+    union item *items = items_new(evaluation);
+    for (size_t row = 0, count = last_row_of(rows) + 1; row < count; row++) {
+        uint64_t value = (uint64_t)each.items[row].number.coefficient;
+        unlike |= unlike_a_counter(each.items[row].number);
+        items[row].number = exact_of((int64_t)(adds ? value + operand : value % operand));
+    }
+    return unlike == 0 ? items : NULL;
+}
+
 static struct values run_add(const struct expr *call, struct evaluation *evaluation, rowset rows) {
     struct values left = scalar_argument(call->arguments[0], evaluation, rows);
     struct values right = scalar_argument(call->arguments[1], evaluation, rows);
-    bool adds_nothing =
-        right.uniform && right.items->number.coefficient == 0 && right.items->number.scale == 0;
-    return adds_nothing ? left : run_add_each(call, evaluation, rows);
+    /* Counts of records that a batch lacks are added often. */
+    if (right.uniform && right.items->number.coefficient == 0 && right.items->number.scale == 0)
+        return left;
+    const union item *sums =
+        with_constant(left.uniform ? right : left, left.uniform ? left : right, true, evaluation, rows);
+    return sums != NULL ? (struct values){sums} : run_add_each(call, evaluation, rows);
+}
+
+static struct values run_modulo(const struct expr *call, struct evaluation *evaluation, rowset rows) {
+    struct values left = scalar_argument(call->arguments[0], evaluation, rows);
+    struct values right = scalar_argument(call->arguments[1], evaluation, rows);
+    const union item *rests = with_constant(left, right, false, evaluation, rows);
+    return rests != NULL ? (struct values){rests} : run_modulo_each(call, evaluation, rows);
 }
 
 /* Changes the sign unless it is the variant already. */

@@ -48,8 +48,7 @@ static struct values run_text(const struct expr *call, struct evaluation *evalua
     FOR_EACH_ROW (row, rows & evaluation->batch->good) {
         if (values.null & one_row(row))
             items[row].text = null_cell();
-        else if (argument->type == EXPR_NUMBER && exact_is_wide(values.items[row].number) &&
-                 !exact_terminates(values.items[row].number))
+        else if (argument->type == EXPR_NUMBER && !exact_terminates(values.items[row].number))
             expr_reject(evaluation, argument, values, row, "has decimals without end; use round()");
         else
             items[row] =

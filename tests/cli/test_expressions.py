@@ -146,11 +146,16 @@ def test_arithmetic_agrees_with_fractions(fixrec):
         "A mod B": lambda a, b: a % b,
         "floor(A / B)": lambda a, b: math.floor(a / b),
         "A * 3 mod 10 + (A * 3)": lambda a, b: a * 3 % 10 + a * 3,
+        "4611686018427387903 + A mod 97 + A": lambda a, b: 2**62 - 1 + a % 97 + a,
+        "A + 4611686018427387903": lambda a, b: a + 2**62 - 1,
         "max(A, B, 5)": lambda a, b: max(a, b, 5),
         "if(A lt B, 1, A ge 7, 2, A = -9, 3, 4)": lambda a, b: 1 if a < b else 2 if a >= 7 else 4 - (a == -9),
     }
     rows = [(random_number(chance), random_number(chance)) for _ in range(3000)]
     rows += [(str(chance.randrange(-99, 99)), str(chance.randrange(1, 10**18))) for _ in range(500)]
+    # Counters, with now and then one that is too large, negative or not whole.
+    for odd_one in 1, 2**62 - 1, 2**62, 2**63 - 1, -1, "2.5":
+        rows += [(str(odd_one if row % 100 == 99 else chance.randrange(10**15)), "1") for row in range(300)]
     fields = "".join(
         f'<text name="f{i}" value="{text.replace("A", "decimal(a)").replace("B", "decimal(b)")}"/>'
         for i, text in enumerate(cases)

@@ -87,8 +87,8 @@ ALWAYS_INLINE const union item *with_constant(struct values each, struct values 
     if (!constant.uniform || rows == 0 || (rows & (rows + 1)) != 0)
         return NULL;
     uint64_t operand = (uint64_t)constant.items->number.coefficient;
-    uint64_t unlike = unlike_a_counter(constant.items->number) | (operand == 0);
-    if ((unlike | unlike_a_counter(each.items->number)) != 0)
+    uint64_t unlike = unlike_a_counter(constant.items->number) | unlike_a_counter(each.items->number);
+    if (unlike != 0 || operand == 0)
         return NULL;
     union item *items = items_new(evaluation);
     for (size_t row = 0, count = last_row_of(rows) + 1; row < count; row++) {

@@ -212,13 +212,13 @@
     </record>
 
     <assert name="entry_check" on="read" test="count(entry, row) = 1" message="an addenda record needs an entry before it"/>
-    <assert name="routing_length_check" on="write" test="length(routing) = 9 or length(trim(routing)) = 9"
+    <assert name="routing_length_check" on="write" test="length(trim(routing)) = 9"
             message="a routing number has 9 digits; if a spreadsheet dropped a leading zero, export the column as text"/>
     <assert name="routing_check" test="routing_sum() mod 10 = 0 and routing_sum() != 0"
             message="the check digit is wrong; mend the routing number"/>
     <assert name="account_check" on="write" test="not is_damaged_number(account)"
             message="an account has no exponent or decimal point, so a spreadsheet has probably damaged it; export the column again as text"/>
-    <assert name="name_check" on="write" test="name != ''" message="an entry needs a name"/>
+    <assert name="name_check" on="write" test="entry.name != ''" message="an entry needs a name"/>
     <assert name="code_check" on="write"
             test="entry.transaction_code ge 21 and entry.transaction_code le 56 and entry.transaction_code mod 10 != 0
                   and entry.transaction_code not in (25, 35, 45)"

@@ -231,6 +231,24 @@ def test_nacha_refuses(fixrec, row, words):
     write(fixrec, "nacha", [row]).fails(1, words)
 
 
+def all_quoted(row):
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(zip(*{**ROW, **row}.items()))
+    return text.getvalue().encode()
+
+
+@pytest.mark.parametrize("bank", SETTINGS)
+@pytest.mark.parametrize("name", ["", "   ", "\N{NO-BREAK SPACE}"])
+def test_a_name_that_would_be_written_blank_is_refused(fixrec, bank, name):
+    write(fixrec, bank, all_quoted({"name": name})).fails(1, "name")
+
+
+def test_quoted_spaces_are_not_digits_of_a_routing_number(fixrec):
+    write(fixrec, "nacha", all_quoted({"routing": " 21000021"})).fails(1, "leading zero")
+    spaced = write(fixrec, "nacha", all_quoted({"routing": " 021000021 "}))
+    assert spaced.ok() == write(fixrec, "nacha", [{}]).ok()
+
+
 def test_nacha_as_banks_send_it(fixrec):
     rows = [{"description": name, "trace": "021000020000001"} for name in "AB"]
     data = write(fixrec, "nacha", rows).ok()

@@ -4,7 +4,9 @@
 #include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
-enum { DEFLATE_LEVEL = 2, DEFLATE_MEMORY = ISAL_DEF_LVL2_DEFAULT, ZSTD_LEVEL = 1 };
+/* ISA-L's levels 1 and 2 are faster, but hash the address of the stream along with a block's first bytes, so
+ * their output can differ from run to run. */
+enum { DEFLATE_LEVEL = 3, DEFLATE_MEMORY = ISAL_DEF_LVL3_DEFAULT, ZSTD_LEVEL = 1 };
 
 struct packer {
     ZSTD_CCtx *zstd;

@@ -89,6 +89,37 @@ TEST(packed_bytes_come_back_however_they_are_delivered) {
     }
 }
 
+static struct slice packed_block(struct packer *packer, struct slice plain, struct buffer *out) {
+    struct error error = {0};
+    struct block_sum sum;
+    out->length = 0;
+    require(packer_add(packer, plain, out, &sum, &error), "%s", error.message);
+    return buffer_slice(out);
+}
+
+/* Each thread has a packer at an address of its own, and is given whichever block is next. */
+TEST(a_block_is_the_same_from_any_packer_whatever_it_packed_before) {
+    enum { PACKERS = 64, BLOCKS = 100 };
+    uint64_t state = 4;
+    for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++) {
+        struct buffer *expected = buffer_new(arena);
+        struct buffer *got = buffer_new(arena);
+        struct slice blocks[BLOCKS];
+        for (size_t i = 0; i < BLOCKS; i++)
+            blocks[i] = random_bytes(&state, 20 + random_below(&state, i % 10 ? 100 : 5000), 3, arena);
+        struct packer *first = packer_new(KINDS[kind], arena);
+        for (size_t i = 0; i < PACKERS; i++) {
+            struct packer *other = packer_new(KINDS[kind], arena);
+            for (size_t j = 0; j < BLOCKS; j++) {
+                struct slice plain = blocks[(i + j) % BLOCKS];
+                require(slice_equal(packed_block(first, plain, expected), packed_block(other, plain, got)),
+                        "%s, packer %zu, block %zu", compression_name(KINDS[kind]), i, j);
+            }
+        }
+        arena_reset(arena);
+    }
+}
+
 TEST(an_archive_that_is_cut_anywhere_is_an_error) {
     uint64_t state = 2;
     for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++) {

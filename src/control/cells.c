@@ -51,12 +51,13 @@ static rowset print_small_numbers(const struct field *field, struct values value
                                   struct arena *scratch, struct cell *cells) {
     uint8_t *texts = arena_bytes(scratch, (size_t)BATCH_ROWS * PLAIN_BYTES);
     rowset left = rows & values.null;
+    struct naturals naturals = {0};
     FOR_EACH_ROW (row, rows & ~values.null) {
         struct exact value = values.items[row].number;
         uint8_t *out = texts + row * PLAIN_BYTES;
         struct slice text;
         if (value.scale == 0 && (uint64_t)value.coefficient < ten_to_the_16)
-            cells[row] = cell_of(plain_from_natural((uint64_t)value.coefficient, out), CELL_EXACT);
+            cells[row] = cell_of(plain_from_natural(&naturals, (uint64_t)value.coefficient, out), CELL_EXACT);
         else if (LIKELY((value.scale == 0 || field->type != TYPE_DIGITS) &&
                         plain_from_exact(value, out, &text)))
             cells[row] = cell_of(text, CELL_EXACT);
@@ -180,6 +181,9 @@ const struct cell *cells_as_written(struct context *context, const struct field 
     if (field->type == TYPE_DIGITS && fill_their_width(field, cells, rows))
         return cells;
     struct batch *probe = begin_probe(context, rows);
+    const struct cell *back = column_read_back(field, cells, probe->good, probe);
+    if (back != NULL)
+        return back;
     return end_probe(context, rows,
                      field->counts_characters
                          ? one_by_one(field, cells, probe)

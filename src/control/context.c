@@ -42,12 +42,16 @@ const struct span *context_locate(struct context *context, const struct span *sp
     return span;
 }
 
-/* How many decimals a running sum has picked up depends on where chunks end, and must not show. */
-ALWAYS_INLINE struct exact at_scale(struct exact total, int64_t scale, struct arena *scratch) {
-    if (LIKELY(total.scale == scale))
-        return total;
+/* Inlined, this would make its callers keep each total in memory. */
+__attribute__((noinline)) static struct exact rescaled(struct exact total, int64_t scale,
+                                                       struct arena *scratch) {
     return exact_add(exact_shortest(total, scratch),
                      exact_round(exact_of(0), (int)scale, ROUND_DOWN, scratch), scratch);
+}
+
+/* How many decimals a running sum has picked up depends on where chunks end, and must not show. */
+ALWAYS_INLINE struct exact at_scale(struct exact total, int64_t scale, struct arena *scratch) {
+    return LIKELY(total.scale == scale) ? total : rescaled(total, scale, scratch);
 }
 
 static void read_in_rows(const struct leaf *leaf, struct context *context, rowset rows, union item *items) {

@@ -3,18 +3,18 @@
 #include "text/show.h"
 
 void totals_begin(struct buffer *json, const struct part *trailer) {
-    buffer_printf(json, ",\n    {\"record\": ");
+    buffer_append(json, slice_of(",\n    {\"record\": "));
     append_json_string(json, slice_of(trailer->name));
-    buffer_printf(json, ", \"fields\": {");
+    buffer_append(json, slice_of(", \"fields\": {"));
 }
 
 void totals_add(struct buffer *json, const struct rule *rule, struct cell plain) {
     enum value_type type = rule->field->type;
-    buffer_printf(json, "%s", json->data[json->length - 1] == '{' ? "" : ", ");
+    buffer_append(json, slice_of(json->data[json->length - 1] == '{' ? "" : ", "));
     append_json_string(json, slice_of(rule->field->name));
-    buffer_printf(json, ": ");
+    buffer_append(json, slice_of(": "));
     if (plain.flags & CELL_NULL)
-        buffer_printf(json, "null");
+        buffer_append(json, slice_of("null"));
     else if (type == TYPE_INTEGER || type == TYPE_DECIMAL)
         buffer_append(json, cell_text(plain));
     else
@@ -22,7 +22,7 @@ void totals_add(struct buffer *json, const struct rule *rule, struct cell plain)
 }
 
 void totals_end(struct buffer *json) {
-    buffer_printf(json, "}}");
+    buffer_append(json, slice_of("}}"));
 }
 
 void totals_report(const struct totals *totals, struct buffer *json) {

@@ -21,13 +21,26 @@ ALWAYS_INLINE struct slice plain_from_digits(vector digits, size_t scale, bool n
     return (struct slice){start, (size_t)(out + 1 + LANES + (scale != 0) - start)};
 }
 
-/* The same for a whole number from 0 that has at most 16 digits. */
-ALWAYS_INLINE struct slice plain_from_natural(uint64_t value, uint8_t *out) {
-    vector digits = sixteen_digits(value);
-    size_t start =
-        (size_t)__builtin_ctz(~vector_bits(vector_equal(digits, vector_of('0'))) | 1U << (LANES - 1));
-    vector_store(out, digits);
-    return (struct slice){out + start, LANES - start};
+/* The latest of a series of whole numbers. Zeroed, it is ready. */
+struct naturals {
+    vector digits;
+    size_t start;
+    uint64_t successor, next_ten;
+};
+
+/* For a whole number from 0 that has at most 16 digits. A counter mostly changes only the last of them. */
+ALWAYS_INLINE struct slice plain_from_natural(struct naturals *latest, uint64_t value, uint8_t *out) {
+    if (value == latest->successor && value < latest->next_ten) {
+        latest->digits += ~vector_first(LANES - 1) & 1;
+    } else {
+        latest->digits = sixteen_digits(value);
+        uint32_t zeros = vector_bits(vector_equal(latest->digits, vector_of('0')));
+        latest->start = (size_t)__builtin_ctz(~zeros | 1U << (LANES - 1));
+        latest->next_ten = value - value % 10 + 10;
+    }
+    latest->successor = value + 1;
+    vector_store(out, latest->digits);
+    return (struct slice){out + latest->start, LANES - latest->start};
 }
 
 /* A shortcut for exact_print. False if the value is not small enough. */

@@ -27,6 +27,19 @@ static void parse_spelt(const struct expr *call, struct evaluation *evaluation, 
         ((union item *)result->items)[row].number = exact_from_number(&number, &work->scratch);
 }
 
+/* The shortcut for identifiers, which have no sign or point; gives the rows that are left. */
+static rowset parse_short_digits(const union item *texts, rowset rows, union item *numbers) {
+    rowset left = 0;
+    FOR_EACH_ROW (row, rows) {
+        struct slice text = cell_text(texts[row].text);
+        if (LIKELY(text.length > 0 && is_short_digits(text)))
+            numbers[row].number = exact_of((int64_t)value_of_sixteen(text.data + text.length, text.length));
+        else
+            left |= one_row(row);
+    }
+    return left;
+}
+
 static struct values run_decimal(const struct expr *call, struct evaluation *evaluation, rowset rows) {
     const struct number_spelling *spelling = &evaluation->batch->work.dialect.numbers;
     struct values texts = expr_evaluate(call->arguments[0], evaluation, rows);
@@ -34,7 +47,10 @@ static struct values run_decimal(const struct expr *call, struct evaluation *eva
         return texts;
     union item *items = items_new(evaluation);
     rowset spelt = 0;
-    FOR_EACH_ROW (row, rows & evaluation->batch->good) {
+    rows &= evaluation->batch->good;
+    if (call->arguments[0]->type == EXPR_DIGITS)
+        rows = parse_short_digits(texts.items, rows, items);
+    FOR_EACH_ROW (row, rows) {
         struct cell cell = texts.items[row].text;
         if (UNLIKELY(!exact_from_plain(cell_text(cell), &items[row].number) ||
                      !is_spelt_plainly(cell, items[row].number, spelling)))

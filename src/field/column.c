@@ -215,6 +215,22 @@ void column_decode(const struct field *field, const struct charset *page, struct
     }
 }
 
+const struct cell *column_read_back(const struct field *field, const struct cell *cells, rowset rows,
+                                    struct batch *batch) {
+    size_t count = batch->count;
+    bool only_pads = field->form == &text_form && works_in_ascii(field, field->charset) &&
+                     ascii_pad(field) == ' ' && !field->null_may_collide && !field->checks.any;
+    if (!only_pads || (rows & ~text_final_rows(field, cells, count)) != 0)
+        return NULL;
+    struct cell *back = arena_aligned(&batch->work.scratch, count * sizeof *back);
+    uint32_t longest = 0;
+    for (size_t row = 0; row < count; row++) {
+        back[row] = (struct cell){cells[row].data, cells[row].length, CELL_EXACT | CELL_QUOTED};
+        longest = MAX(longest, cells[row].length);
+    }
+    return longest <= field->width ? back : NULL;
+}
+
 static rowset print_by_shortcut(const struct field *field, bool plain, const struct cell *cells, rowset rows,
                                 struct batch *batch, struct cell *out) {
     struct work *work = &batch->work;

@@ -22,6 +22,11 @@ void column_encode(const struct field *field, const struct cell *cells, rowset r
 void column_decode(const struct field *field, const struct charset *page, struct strip stored,
                    struct strip ascii, rowset rows, struct batch *batch, struct cell *cells);
 
+/* A shortcut for writing `rows` and reading them again, where all are text that only gains spaces; otherwise
+ * NULL. */
+const struct cell *column_read_back(const struct field *field, const struct cell *cells, rowset rows,
+                                    struct batch *batch);
+
 /* Accepts each cell, then gives field_print's or field_plain's text. The result may be `cells` itself. */
 const struct cell *column_print(const struct field *field, const struct cell *cells, rowset rows,
                                 struct batch *batch);

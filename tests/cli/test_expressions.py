@@ -165,3 +165,13 @@ def test_arithmetic_agrees_with_fractions(fixrec):
         assert list(map(Fraction, line.split(","))) == [
             case(Fraction(a), Fraction(b)) for case in cases.values()
         ]
+
+
+def test_digits_of_any_length_serve_as_numbers(fixrec):
+    chance = random.Random(2)
+    ids = ["".join(chance.choices("0099123", k=chance.randint(1, 20))) for _ in range(1000)]
+    fields = '<digits name="id"/><integer name="next" value="r.id + 1"/>'
+    layout = f'<layout><delimited/><record name="r">{fields}</record></layout>'
+    (fixrec.folder / "ids.xml").write_text(layout)
+    out = fixrec("write", "ids.xml", stdin="id\n" + "".join(f"{text}\n" for text in ids)).ok()
+    assert out.decode().splitlines() == [f"{text},{int(text) + 1}" for text in ids]

@@ -86,8 +86,9 @@ static const char *random_text(struct trial *trial, const char *day_codes) {
     uint64_t most = random_below(&trial->random, 4) == 0 ? 20 : 4;
     switch (trial->field->type) {
     case TYPE_TEXT:
-        return repeated(
-            trial, most > 4 ? "a|Z|z|~| |*|0|{|`|abcdefgh" : "a|a|b|Z| |*|é|e\xCC\x81|\t|я|\xC2\x85", most);
+        return repeated(trial,
+                        most > 4 ? "a|Z|z|~| |*|0|{|`|abcdefgh" : "a|a|b|Z| |*|é|e\xCC\x81|\t|\n|я|\xC2\x85",
+                        most);
     case TYPE_DIGITS:
         return arena_printf(trial->arena, "%s%s", repeated(trial, digits, most), pick(trial, "|||||| |/|:"));
     case TYPE_DATE:
@@ -217,6 +218,36 @@ TEST(stored_columns_agree_with_single_values) {
         compare_decoding(&trial);
     }
     ck_assert_uint_gt(trial.values_taken, FIELDS_TRIED * 10);
+}
+
+static void compare_reading_back(struct trial *trial, const struct cell *cell) {
+    struct work *work = &trial->batch->work;
+    const struct cell *back = column_read_back(trial->field, cell, 1, trial->batch);
+    if (back == NULL)
+        return;
+    struct slice stored = {strip_of(trial->records).first, trial->field->size};
+    struct value value;
+    bool good = field_accept(trial->field, *cell, work, &value) &&
+                field_encode(trial->field, &value, work, strip_of(trial->records).first) > 0 &&
+                field_decode(trial->field, stored, work, &value);
+    require(good && is_same_cell(*back, field_plain(trial->field, &value, work)),
+            "%s does not give back \"%.*s\"", trial->xml, SLICE_ARGS(cell_text(*cell)));
+    trial->values_taken++;
+}
+
+TEST(text_that_is_said_to_come_back_does) {
+    struct trial trial = {3, arena_child(arena)};
+    for (size_t i = 0; i < FIELDS_TRIED * 2; i++, arena_reset(trial.arena)) {
+        if (!load_field(&trial, "||<fixed encoding='IBM037'/>|<fixed encoding='ASCII'/>|"
+                                "<fixed encoding='GB18030'/>|<fixed encoding='UTF-16'/>") ||
+            trial.field->type != TYPE_TEXT)
+            continue;
+        fill_batch(&trial);
+        batch_set_count(trial.batch, 1);
+        for (size_t row = 0; row < BATCH_ROWS; row++)
+            compare_reading_back(&trial, &trial.batch->cells[row]);
+    }
+    ck_assert_uint_gt(trial.values_taken, FIELDS_TRIED / 4);
 }
 
 static void compare_printing(struct trial *trial, bool plain) {

@@ -1,4 +1,5 @@
 #include "decimal/number.h"
+#include "decimal/plain.h"
 #include "unit.h"
 
 #include <gmp.h>
@@ -242,4 +243,21 @@ TEST(the_extreme_integers_come_back) {
     ck_assert(number_to_integer(&lowest, 2, &back) && back == INT64_MIN);
     lowest.negative = false;
     ck_assert(!number_to_integer(&lowest, 2, &back));
+}
+
+TEST(a_series_of_whole_numbers_prints_as_each_alone_does) {
+    uint64_t state = 7;
+    struct naturals series = {0};
+    uint64_t value = 0;
+    for (size_t i = 0; i < 50000; i++, arena_reset(arena)) {
+        uint8_t out[PLAIN_BYTES];
+        require(slice_equal(plain_from_natural(&series, value, out),
+                            slice_of(arena_printf(arena, "%llu", (unsigned long long)value))),
+                "%llu", (unsigned long long)value);
+        uint64_t step = random_below(&state, 20);
+        uint64_t power = (uint64_t)powers_of_ten[random_below(&state, 17)];
+        value = step == 0 ? power - MIN(power, random_below(&state, 15))
+                          : value + (step < 3 ? 2 * (step - 1) : 1);
+        value %= ten_to_the_16;
+    }
 }

@@ -34,10 +34,9 @@ static void render(struct writing_lane *lane, const struct part *part, struct dr
     if (is_late(part))
         keep_for_later(lane, part, drafting, rows);
     struct instance *out = (void *)buffer_extend(&stock->instances, count_rows(rows) * sizeof *out);
-    FOR_EACH_ROW (row, part->split != NULL ? rows : 0)
-        *out++ = (struct instance){drafting->picks[row], drafting->piece_numbers[row]};
-    FOR_EACH_ROW (row, part->split == NULL ? rows : 0)
-        *out++ = (struct instance){(uint32_t)row, 1};
+    FOR_EACH_ROW (row, rows)
+        *out++ = part->split != NULL ? (struct instance){drafting->picks[row], drafting->piece_numbers[row]}
+                                     : (struct instance){(uint32_t)row, 1};
     check_assertions(&drafting->context, part, TRAIT_LATE, false, rows);
 }
 

@@ -118,9 +118,7 @@ void find_keys(struct writing_lane *lane, struct batch *batch, rowset rows) {
         return;
     rowset leading = find_leaders(lane, batch, rows);
     const char *fault = latest_fault(lane);
-    struct leaders leaders; /* too large to clear for each batch */
-    leaders.count = 0;
-    leaders.rows = lane->side.picks;
+    struct leaders leaders = {.rows = lane->side.picks};
     FOR_EACH_ROW (row, leading)
         lane->side.picks[leaders.count++] = (uint8_t)row;
     if (leading != 0) {

@@ -110,21 +110,15 @@ ALWAYS_INLINE rowset encode_by_width(struct text_column column, const struct cel
     }
 }
 
-static bool has_only_allowed(const struct text_column *column, struct cell cell) {
+/* Two vectors at a time, so that most values take one step whatever their length. */
+ALWAYS_INLINE bool has_only_allowed(const struct text_column *column, struct cell cell) {
     vector others = {0};
-    for (size_t at = 0; at < cell.length; at += LANES)
-        others |=
-            disallowed(column, vector_load(cell.data + at)) & vector_first(MIN(cell.length - at, LANES));
+    for (size_t at = 0; at < cell.length; at += 2 * sizeof(vector)) {
+        size_t rest = MIN(cell.length - at, NARROW);
+        others |= disallowed(column, vector_load(cell.data + at)) & lanes_below(rest, 0);
+        others |= disallowed(column, vector_load(cell.data + at + LANES)) & lanes_below(rest, 1);
+    }
     return vector_bits(others) == 0 || (column->takes_letters && is_plain_letters(cell));
-}
-
-/* The same, for most values, with no loop whose length they decide. */
-ALWAYS_INLINE bool is_short_and_allowed(const struct text_column *column, struct cell cell) {
-    if (cell.length > 2 * LANES)
-        return false;
-    vector first = disallowed(column, vector_load(cell.data)) & lanes_below(cell.length, 0);
-    vector second = disallowed(column, vector_load(cell.data + LANES)) & lanes_below(cell.length, 1);
-    return vector_bits(first | second) == 0;
 }
 
 static rowset encode_wide(struct text_column column, const struct cell *cells, size_t count, struct strip out,
@@ -178,7 +172,7 @@ rowset text_final_rows(const struct field *field, const struct cell *cells, size
         struct cell cell = cells[row];
         bool final = ((size_t)cell.length - 1 < longest) & !(cell.flags & CELL_LIST);
         final = final && (!minds_spaces || has_plain_ends(&column, cell)) &&
-                (takes_any || is_short_and_allowed(&column, cell) || has_only_allowed(&column, cell));
+                (takes_any || has_only_allowed(&column, cell));
         done |= (rowset) final << row;
     }
     return done;
